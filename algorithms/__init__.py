@@ -1,0 +1,1 @@
+"""The Processing algorithms: layers in, plain data to a workflow, outputs published."""

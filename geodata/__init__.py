@@ -1,0 +1,1 @@
+"""Rasters and shapes through GDAL. No QGIS."""

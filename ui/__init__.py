@@ -1,0 +1,1 @@
+"""What people see: reports, charts, layer styles and translations."""
