@@ -1,0 +1,1 @@
+"""Genetic operators that the rule miner and the network search share."""
