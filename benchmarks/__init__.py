@@ -1,0 +1,1 @@
+"""Timings of TerraSift beside its peers: `scripts/run python -m benchmarks [NAME ...]`."""
