@@ -22,7 +22,7 @@ class Familiarity:
     means: np.ndarray  # (bands,) of the training scene
     spreads: np.ndarray  # (bands,) its standard deviations
     components: np.ndarray  # (bands, components) of the standardised bands
-    residual_variance: float  # what the components leave of a pixel, on average
+    residual_variance: float  # of what the components leave, for each dimension that it counts as
     class_means: np.ndarray  # (classes, components)
     class_whitening: np.ndarray  # (classes, components, components), inverse Cholesky factors of the covariances
     usual_distance: float  # holds USUAL_SHARE of the training scene
@@ -34,7 +34,7 @@ class Familiarity:
         means, spreads = _moments(scene)
         standard = _standardised(scene, means, spreads)
         components = _leading_components(standard)
-        residual_variance = round(float(_split(standard, components)[1].mean()) + VARIANCE_FLOOR, DECIMALS)
+        residual_variance = _residual_variance(standard, components)
         class_means, whitening = _class_statistics(_standardised(samples, means, spreads) @ components, classes)
         unlimited = cls(means, spreads, components, residual_variance, class_means, whitening, np.inf, np.empty(0))
         distances = unlimited.distances(scene)
@@ -43,7 +43,7 @@ class Familiarity:
         return replace(unlimited, usual_distance=usual, largest_distances=np.where(largest > usual, largest, 0))
 
     def distances(self, values: np.ndarray) -> np.ndarray:
-        """From each pixel to its nearest class. What the components leave out counts as one more dimension."""
+        """From each pixel to its nearest class, with what the components leave out."""
         scores, residual = _split(_standardised(values, self.means, self.spreads), self.components)
         nearest = np.full(len(values), np.inf)
         for mean, whitening in zip(self.class_means, self.class_whitening, strict=True):
@@ -59,7 +59,7 @@ class Familiarity:
         if positions is not None:
             inside = ((positions >= 0) & (positions <= 1)).all(axis=1)
             limits[inside] = np.maximum(self.usual_distance, self.largest_distances[_cells(positions[inside])])
-        return np.count_nonzero(self.distances(values) > limits) / max(len(values), 1)
+        return int(np.count_nonzero(self.distances(values) > limits)) / max(len(values), 1)
 
     @staticmethod
     def is_unfamiliar(share: float) -> bool:
@@ -96,6 +96,13 @@ def _split(standard: np.ndarray, components: np.ndarray) -> tuple[np.ndarray, np
     residual = scores @ components.T
     residual -= standard
     return scores, _squared_lengths(residual)
+
+
+def _residual_variance(standard: np.ndarray, components: np.ndarray) -> float:
+    """The rest weighs at most as much as the components do, or hundreds of noisy bands would drown them."""
+    bands, kept = components.shape
+    dimensions = np.clip(bands - kept, 1, kept)
+    return round(float(_split(standard, components)[1].mean() / dimensions) + VARIANCE_FLOOR, DECIMALS)
 
 
 def _squared_lengths(rows: np.ndarray) -> np.ndarray:
