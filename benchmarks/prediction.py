@@ -22,13 +22,14 @@ from .harness import CORES, best_time, print_header, print_row
 # pixels, bands, hidden units, classes, and the targets against ONNX Runtime and scikit-learn
 CASES = [
     (8_000_000, 10, 32, 8, 4, 12),
-    (4_000_000, 7, 8, 5, None, None),
-    (2_000_000, 7, 50, 5, None, None),
-    (250_000, 200, 150, 16, None, None),
+    (2_000_000, 7, 8, 5, None, None),
+    (1_000_000, 7, 50, 5, None, None),
+    (125_000, 200, 150, 16, None, None),
 ]
 BLOCK_SIZES = (2048, 8192, 32768, 131072)
 
 Classifier = Callable[[np.ndarray], np.ndarray]
+Peer = Callable[[Network, int], Classifier]
 
 
 def random_network(bands: int, hidden: int, classes: int, rng: np.random.Generator) -> Network:
@@ -89,7 +90,7 @@ def timed(classify: Classifier, blocks: list[np.ndarray], workers: int) -> tuple
             return list(pool.map(lambda share: [classify(blocks[index]) for index in share], shares))
 
         classes = np.concatenate([block for share in work() for block in share])
-        return best_time(work, 2), classes
+        return best_time(work), classes
 
 
 def in_blocks(pixels: np.ndarray, size: int) -> list[np.ndarray]:
@@ -102,9 +103,10 @@ def time_ours(network: Network, pixels: np.ndarray, workers: int) -> tuple[float
     return min(trials, key=lambda trial: trial[0])
 
 
-def time_peer(build: Callable[[Network, int], Classifier], network: Network, pixels: np.ndarray, ours: np.ndarray):
+def time_peer(build: Peer, network: Network, pixels: np.ndarray, ours: np.ndarray, threads: int) -> float:
+    """With `threads` of the peer's own, and the other cores in the pool."""
     times = []
-    for threads, size in [(1, size) for size in BLOCK_SIZES] + [(CORES, 32768)]:
+    for size in BLOCK_SIZES:
         with threadpool_limits(threads):
             seconds, classes = timed(build(network, threads), in_blocks(pixels, size), CORES // threads)
         if np.mean(classes == ours) < 0.9999:  # near ties may fall either way
@@ -121,6 +123,10 @@ def main() -> None:
         pixels = rng.standard_normal((count, bands), np.float32)
         work = f"{count / 1e6:g} M pixels, {bands} bands, {hidden} units, {classes} classes"
         seconds, ours = time_ours(network, pixels, CORES)
-        print_row(work, seconds, "ONNX Runtime", time_peer(onnx_classifier, network, pixels, ours), onnx_target)
-        print_row(work, seconds, "scikit-learn", time_peer(sklearn_classifier, network, pixels, ours), sklearn_target)
+        peers = ("ONNX Runtime", onnx_classifier, onnx_target), ("scikit-learn", sklearn_classifier, sklearn_target)
+        for name, build, target in peers:
+            pooled, threaded = (time_peer(build, network, pixels, ours, threads) for threads in (1, CORES))
+            print_row(work, seconds, f"{name} at its best", min(pooled, threaded), target)
+            if target:
+                print_row(work, seconds, f"{name} on its own threads", threaded)
         print_row(work, seconds, "TerraSift on one core", time_ours(network, pixels, 1)[0])

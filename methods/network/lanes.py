@@ -8,12 +8,13 @@ import operator
 from collections.abc import Callable
 from typing import Any
 
-from llvmlite import binding, ir
+from llvmlite import ir
 from numba.core import cgutils, types
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
 # Four sums of this width fill half of the registers, with AVX-512 as with AVX2 or NEON.
-WIDTH = 64 if binding.get_host_cpu_features().get("avx512f") else 16
+WIDTH = 64 if "+avx512f" in cpu_target.target_context.codegen().magic_tuple()[2] else 16
 _VECTOR = ir.VectorType(ir.FloatType(), WIDTH)
 
 
@@ -81,6 +82,21 @@ def store(_: Any, array: Any, row: Any, start: Any, lanes: Any) -> Any:
         builder.store(values[3], _address(context, builder, signature, values), align=4)
 
     return types.void(array, row, start, lanes), generate
+
+
+@intrinsic
+def prefetch(_: Any, array: Any, row: Any, start: Any) -> Any:
+    """Start bringing what `load` would read into the cache. It is only a hint, so it may point past the array."""
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> None:
+        first = builder.bitcast(_address(context, builder, signature, values), cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t] + [cgutils.int32_t] * 3)
+        hint = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        read, keep_near, data = map(cgutils.int32_t, (0, 3, 1))
+        for line in range(0, 4 * WIDTH, 64):
+            builder.call(hint, [builder.gep(first, [cgutils.int32_t(line)]), read, keep_near, data])
+
+    return types.void(array, row, start), generate
 
 
 @intrinsic
