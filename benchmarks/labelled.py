@@ -1,0 +1,73 @@
+"""The public labelled sets as arrays, for the benchmarks of training."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+from osgeo import gdal, ogr
+from scipy import ndimage
+
+gdal.UseExceptions()
+
+POLYGONS = {
+    "rstoolbox_landsat5": ("image.tif", "training.gpkg", "class"),
+    "nc_landsat7": ("image.tif", "polygons.gpkg", "id"),
+    "opengeo_landsat7": ("image_1999.tif", "training.gpkg", "id"),
+}
+RASTERS = {
+    "slovenia_s2": ("s2_2015-07-11.tif", "lulc.tif"),
+    "statlog_landsat": ("image.tif", "train.tif"),
+    "indian_pines": ("cube.tif", "train.tif"),
+}
+BLOCK = 16  # pixels along the side of a spatial block
+
+
+@dataclass(frozen=True)
+class Labelled:
+    values: np.ndarray
+    classes: np.ndarray
+    groups: np.ndarray  # polygons, or connected patches of one class
+    blocks: np.ndarray  # polygons, or one class within one square
+
+    @property
+    def class_count(self):
+        return int(self.classes.max()) + 1
+
+    def __getitem__(self, chosen):
+        return Labelled(self.values[chosen], self.classes[chosen], self.groups[chosen], self.blocks[chosen])
+
+
+def load(name, labels=None):
+    """One set; `labels` names another label raster of its folder."""
+    folder = Path(os.environ["TERRASIFT_DATA"]) / name
+    image = gdal.Open(str(folder / (POLYGONS | RASTERS)[name][0]))
+    if name in POLYGONS:
+        codes, groups = _burn(image, folder / POLYGONS[name][1], POLYGONS[name][2])
+        blocks = groups
+    else:
+        codes = gdal.Open(str(folder / (labels or RASTERS[name][1]))).ReadAsArray().astype(np.int64)
+        groups = sum(ndimage.label(codes == code)[0] for code in np.unique(codes)) * 256 + codes
+        rows, columns = np.indices(codes.shape) // BLOCK
+        blocks = (rows * codes.shape[1] + columns) * 256 + codes
+    masks = [image.GetRasterBand(band + 1).GetMaskBand().ReadAsArray() for band in range(image.RasterCount)]
+    chosen = (codes > 0) & np.all(masks, axis=0)
+    classes = np.unique(codes[chosen], return_inverse=True)[1].astype(np.int32)
+    values = np.ascontiguousarray(image.ReadAsArray()[:, chosen].T, np.float32)
+    return Labelled(values, classes, groups[chosen].astype(np.int64), blocks[chosen].astype(np.int64))
+
+
+def _burn(image, path, field):
+    source = ogr.Open(str(path))
+    layer = source.GetLayer()
+    names = {feature.GetFID(): feature[field] for feature in layer}
+    codes, groups = np.zeros((2, image.RasterYSize, image.RasterXSize), np.int64)
+    for fid, name in names.items():
+        grid = gdal.GetDriverByName("MEM").Create("", image.RasterXSize, image.RasterYSize)
+        grid.SetGeoTransform(image.GetGeoTransform())
+        grid.SetProjection(image.GetProjection())
+        layer.SetAttributeFilter(f"{layer.GetFIDColumn()} = {fid}")
+        gdal.RasterizeLayer(grid, [1], layer, burn_values=[1])
+        inside = grid.ReadAsArray() > 0
+        codes[inside], groups[inside] = sorted(set(names.values())).index(name) + 1, fid
+    return codes, groups

@@ -1,0 +1,264 @@
+"""The loss of a network, its gradient, and L-BFGS: float32 loops in a fixed order, so that a training repeats.
+
+Weights are one matrix with a row for each hidden unit, `[input weights, threshold | output weights]`, and a last row
+that holds the output thresholds. Both halves, and the number of units, are padded with zeros to a multiple of BLOCK.
+Zero rows and columns have no gradient, so the padding stays zero.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from ...kernel import kernel
+from ...progress import Progress
+from .activation import exp, tanh
+
+TILE = 256  # samples that pass through both layers while they are in the cache
+BLOCK = 4
+MEMORY = 8  # steps that L-BFGS remembers
+THRESHOLD_DECAY = 0.01  # relative to that of the weights
+
+
+class Batch(NamedTuple):
+    """Samples in tiles, sample index innermost. The row after the last input is 1, for the thresholds."""
+
+    values: np.ndarray  # (tiles, padded inputs, TILE)
+    classes: np.ndarray  # (tiles, TILE)
+    shares: np.ndarray  # (tiles, TILE): each sample's weight in the loss; they sum to 1
+    class_count: int
+
+
+def padded(count: int) -> int:
+    return -(-count // BLOCK) * BLOCK
+
+
+def make_batch(values: np.ndarray, classes: np.ndarray, weights: np.ndarray, class_count: int) -> Batch:
+    count, inputs = values.shape
+    spare = (0, -count % TILE)
+    rows = np.zeros((count + spare[1], padded(inputs + 1)), np.float32)
+    rows[:count, :inputs] = values
+    rows[:count, inputs] = 1
+    tiles = aligned(len(rows) // TILE, rows.shape[1], TILE)
+    tiles[:] = rows.reshape(-1, TILE, rows.shape[1]).transpose(0, 2, 1)
+    return Batch(
+        tiles,
+        np.pad(classes, spare).astype(np.int32).reshape(-1, TILE),
+        np.pad(weights / weights.sum(), spare).astype(np.float32).reshape(-1, TILE),
+        class_count,
+    )
+
+
+@kernel(fastmath=True)
+def _add_layer(weights: np.ndarray, source: np.ndarray, target: np.ndarray) -> None:
+    """target += weights · source."""
+    for row in range(0, len(target), 2):
+        for k in range(0, len(source), BLOCK):
+            a0, a1, a2, a3 = weights[row, k], weights[row, k + 1], weights[row, k + 2], weights[row, k + 3]
+            b0, b1 = weights[row + 1, k], weights[row + 1, k + 1]
+            b2, b3 = weights[row + 1, k + 2], weights[row + 1, k + 3]
+            for s in range(TILE):
+                x0, x1, x2, x3 = source[k, s], source[k + 1, s], source[k + 2, s], source[k + 3, s]
+                target[row, s] += a0 * x0 + a1 * x1 + a2 * x2 + a3 * x3
+                target[row + 1, s] += b0 * x0 + b1 * x1 + b2 * x2 + b3 * x3
+
+
+@kernel(fastmath=True)
+def _add_products(left: np.ndarray, right: np.ndarray, target: np.ndarray) -> None:
+    """target += left · rightᵀ."""
+    for row in range(0, len(left), 2):
+        for k in range(0, len(right), BLOCK):
+            a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = np.float32(0)
+            for s in range(TILE):
+                x0, x1, x2, x3 = right[k, s], right[k + 1, s], right[k + 2, s], right[k + 3, s]
+                a, b = left[row, s], left[row + 1, s]
+                a0, a1, a2, a3 = a0 + a * x0, a1 + a * x1, a2 + a * x2, a3 + a * x3
+                b0, b1, b2, b3 = b0 + b * x0, b1 + b * x1, b2 + b * x2, b3 + b * x3
+            for offset, (upper, lower) in enumerate(((a0, b0), (a1, b1), (a2, b2), (a3, b3))):
+                target[row, k + offset] += upper
+                target[row + 1, k + offset] += lower
+
+
+@kernel(fastmath=True)
+def _forward(weights: np.ndarray, values: np.ndarray, hidden: np.ndarray, logits: np.ndarray) -> None:
+    for unit in range(len(hidden)):
+        for s in range(TILE):
+            hidden[unit, s] = 0
+    _add_layer(weights[:, : len(values)], values, hidden)
+    for unit in range(len(hidden)):
+        for s in range(TILE):
+            hidden[unit, s] = tanh(hidden[unit, s])
+    for c in range(len(logits)):
+        threshold = weights[-1, len(values) + c]
+        for s in range(TILE):
+            logits[c, s] = threshold
+    _add_layer(weights[:, len(values) :].T, hidden, logits)
+
+
+@kernel(fastmath=True)
+def _output_errors(logits: np.ndarray, classes: np.ndarray, shares: np.ndarray, work: np.ndarray) -> float:
+    """The cross-entropy of one tile. The logits give way to its derivatives."""
+    for s in range(TILE):
+        work[0, s] = logits[0, s]
+        work[1, s] = 0
+    for c in range(len(logits)):
+        for s in range(TILE):
+            work[0, s] = max(work[0, s], logits[c, s])
+    loss = 0.0
+    for s in range(TILE):
+        loss += shares[s] * (work[0, s] - logits[classes[s], s])
+    for c in range(len(logits)):
+        for s in range(TILE):
+            # The floor keeps the errors clear of subnormal numbers, which are slow.
+            logits[c, s] = exp(max(logits[c, s] - work[0, s], np.float32(-30)))
+            work[1, s] += logits[c, s]
+    for c in range(len(logits)):
+        for s in range(TILE):
+            logits[c, s] = shares[s] * (logits[c, s] / work[1, s] - np.float32(classes[s] == c))
+    for s in range(TILE):
+        loss += shares[s] * np.log(work[1, s])
+    return loss
+
+
+@kernel(fastmath=True)
+def _back_propagate(weights: np.ndarray, batch: Batch, gradient: np.ndarray, work: np.ndarray) -> float:
+    """The mean cross-entropy; its gradient is added to `gradient`."""
+    units, inputs = len(weights) - 1, batch.values.shape[1]
+    hidden, errors, logits = work[:units], work[units : 2 * units], work[2 * units :]
+    loss = 0.0
+    for tile in range(len(batch.values)):
+        _forward(weights, batch.values[tile], hidden, logits)
+        loss += _output_errors(logits[: batch.class_count], batch.classes[tile], batch.shares[tile], errors)
+        _add_products(hidden, logits, gradient[:, inputs:])
+        for c in range(batch.class_count):
+            total = np.float32(0)
+            for s in range(TILE):
+                total += logits[c, s]
+            gradient[units, inputs + c] += total
+        for unit in range(units):
+            for s in range(TILE):
+                errors[unit, s] = 0
+        _add_layer(weights[:, inputs:], logits, errors)
+        for unit in range(units):
+            for s in range(TILE):
+                errors[unit, s] *= np.float32(1) - hidden[unit, s] * hidden[unit, s]
+        _add_products(errors, batch.values[tile], gradient[:, :inputs])
+    return loss
+
+
+@kernel(fastmath=True)
+def _dot(a: np.ndarray, b: np.ndarray) -> float:
+    total = np.float32(0)
+    for i in range(len(a)):
+        total += a[i] * b[i]
+    return total
+
+
+@kernel(fastmath=True)
+def _add_multiple(target: np.ndarray, factor: float, source: np.ndarray) -> None:
+    for i in range(len(target)):
+        target[i] += np.float32(factor) * source[i]
+
+
+@kernel(fastmath=True)
+def _two_loops(direction: np.ndarray, moves: np.ndarray, changes: np.ndarray, known: int, alphas: np.ndarray) -> None:
+    """Multiply `direction` by the inverse Hessian that the last moves and their changes of gradient imply."""
+    kept = min(known, MEMORY)
+    for back in range(kept):
+        i = (known - 1 - back) % MEMORY
+        alphas[1, i] = _dot(moves[i], changes[i])
+        alphas[0, i] = _dot(moves[i], direction) / alphas[1, i]
+        _add_multiple(direction, -alphas[0, i], changes[i])
+    if kept:
+        last = (known - 1) % MEMORY
+        scale = np.float32(alphas[1, last] / _dot(changes[last], changes[last]))
+        for j in range(len(direction)):
+            direction[j] *= scale
+    for forth in range(known - kept, known):
+        i = forth % MEMORY
+        _add_multiple(direction, alphas[0, i] - _dot(changes[i], direction) / alphas[1, i], moves[i])
+
+
+def aligned(*shape: int) -> np.ndarray:
+    """Zeros that start on a cache line, where wide loads are twice as fast."""
+    size = int(np.prod(shape))
+    memory = np.zeros(size + 16, np.float32)
+    start = -memory.ctypes.data % 64 // 4
+    return memory[start : start + size].reshape(shape)
+
+
+class Objective:
+    """Mean cross-entropy + Σ decay · weight²/2, as a function of the flattened weights."""
+
+    def __init__(self, batch: Batch, decay: np.ndarray, free: np.ndarray) -> None:
+        self._batch = batch
+        self._shape = decay.shape
+        self._decay = decay.astype(np.float32).ravel()
+        self._free = free.astype(np.float32).ravel()
+        self._work = aligned(2 * (len(decay) - 1) + padded(batch.class_count), TILE)
+
+    def __call__(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
+        gradient = self._decay * weights
+        loss = _dot(gradient, weights) / 2
+        loss += _back_propagate(weights.reshape(self._shape), self._batch, gradient.reshape(self._shape), self._work)
+        gradient *= self._free
+        return loss, gradient
+
+
+def descend(objective: Objective, start: np.ndarray, steps: int, progress: Progress) -> np.ndarray:
+    """The weights after at most `steps` trials of L-BFGS with a backtracking line search."""
+    weights = start.ravel()
+    moves, changes = np.zeros((2, MEMORY, weights.size), np.float32)
+    alphas = np.zeros((2, MEMORY))
+    loss, gradient = objective(weights)
+    known, length = 0, 1.0
+    for _ in range(steps):
+        progress.check()
+        move = gradient * np.float32(-length)
+        _two_loops(move, moves, changes, known, alphas)
+        slope = _dot(move, gradient)
+        if not -slope > 1e-7 * loss + 1e-9:  # no gain that float32 could show
+            break
+        trial = weights + move
+        trial_loss, trial_gradient = objective(trial)
+        if not trial_loss <= loss + 1e-4 * slope:
+            length *= 0.3
+            continue
+        change = trial_gradient - gradient
+        if _dot(move, change) > -1e-3 * slope:  # only positive curvature keeps the directions downhill
+            moves[known % MEMORY], changes[known % MEMORY] = move, change
+            known += 1
+        weights, loss, gradient, length = trial, trial_loss, trial_gradient, 1.0
+    return weights.reshape(start.shape)
+
+
+def penalty(decay: float, batch: Batch) -> float:
+    """λ falls with the root of the sample count: more slowly than for independent samples, which pixels are not."""
+    return float(decay / np.sqrt(np.count_nonzero(batch.shares)))
+
+
+def fit(start: np.ndarray, batch: Batch, decay: float, muted: np.ndarray, steps: int, progress: Progress) -> np.ndarray:
+    """Train the weights `start`, (hidden + 1, columns), with the `muted` inputs held at zero."""
+    weights = _pad_units(start)
+    free = np.ones(weights.shape, np.float32)
+    free[:, np.flatnonzero(muted)] = 0
+    decays = np.full(weights.shape, penalty(decay, batch))
+    decays[-1] *= THRESHOLD_DECAY
+    decays[:-1, len(muted)] *= THRESHOLD_DECAY
+    weights = descend(Objective(batch, decays, free), weights * free, steps, progress)
+    return weights[[*range(len(start) - 1), -1]]
+
+
+def respond(weights: np.ndarray, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
+    """The hidden units' outputs (hidden, samples) and the logits (classes, samples), padding samples included."""
+    full, tiles = _pad_units(weights), len(batch.values)
+    hidden = np.empty((tiles, len(full) - 1, TILE), np.float32)
+    logits = np.empty((tiles, padded(batch.class_count), TILE), np.float32)
+    for tile in range(tiles):
+        _forward(full, batch.values[tile], hidden[tile], logits[tile])
+    return np.hstack(list(hidden))[: len(weights) - 1], np.hstack(list(logits))[: batch.class_count]
+
+
+def _pad_units(weights: np.ndarray) -> np.ndarray:
+    full = np.zeros((padded(len(weights) - 1) + 1, weights.shape[1]), np.float32)
+    full[: len(weights) - 1], full[-1] = weights[:-1], weights[-1]
+    return full

@@ -1,0 +1,153 @@
+"""From labelled samples to one network: scale the inputs, search for a design, train a committee and merge it."""
+
+from concurrent.futures import Executor
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...progress import Progress
+from .antibody import USUAL_DECAY, Antibody, Antigen, accuracy, inner_folds, random_weights
+from .backpropagation import Batch, fit, make_batch, penalty
+from .network import Network
+from .search import BURST, Generation, Search, mapper, unit_budget, usual_size
+from .settings import Optimiser, SearchSettings
+from .spectral import product, spectral_transform
+from .splits import thin
+
+FINAL_STEPS = 700
+MOST_MEMBERS = 5
+MOST_SAMPLES = 20_000
+SEARCH_SAMPLES = 3_000
+WORK_PER_STEP = 1.2e8  # samples × weights
+SPECTRAL_INPUTS = 16  # fewer bands hardly repeat each other
+SPECTRAL_GAIN = 0.015  # in held-out accuracy
+UNDERFIT = 0.005  # in training accuracy
+ABSENT = -1e4  # the logit of a class with no samples
+
+
+@dataclass(frozen=True)
+class Training:
+    network: Network
+    history: list[Generation]
+    decay: float  # λ in: mean cross-entropy + λ/2 · Σ weight²
+    muted: tuple[int, ...]  # inputs that the network ignores: the constant ones, and those that the search silenced
+    members: int
+    spectral: bool = False  # whether the inputs went through spectral.py's transform
+
+
+def train(
+    values: np.ndarray,
+    classes: np.ndarray,
+    groups: np.ndarray,
+    class_count: int,
+    settings: SearchSettings,
+    progress: Progress,
+    executor: Executor | None = None,
+) -> Training:
+    """Train on `values` (samples, inputs). The search holds samples of one group out together."""
+    random = np.random.default_rng(settings.seed)
+    present, classes = np.unique(classes, return_inverse=True)
+    limit = _sample_limit(values.shape[1], len(present), settings)
+    kept, weights = thin(classes, limit, random)
+    values, classes, groups = values[kept].astype(np.float64), classes[kept], groups[kept]
+    varying = np.ptp(values, axis=0) > 0
+    centre, spread = values.mean(axis=0), np.where(varying, values.std(axis=0), 1.0)
+    features = ((values - centre) / spread)[:, varying]
+
+    few, few_weights = thin(classes, max(min(SEARCH_SAMPLES, limit // 3), 3 * len(present)), random)
+    folds = inner_folds(classes[few], groups[few], random)
+    antigen, transform = _choose_inputs(
+        features[few], classes[few], weights[few] * few_weights, folds, settings, random, progress, executor
+    )
+    progress(0.05)
+    if settings.optimiser is Optimiser.NONE:
+        design = antigen.newborn(usual_size(antigen.inputs, settings), USUAL_DECAY, random)
+        history: list[Generation] = []
+    else:
+        design, history = Search(antigen, settings, transform is None, random, executor).run(progress.part(0.05, 0.6))
+
+    if transform is not None:
+        features = product(features, transform, progress)
+    batch = make_batch(features, classes, weights, len(present))
+    committee = _train_committee(design, batch, settings, random, progress.part(0.6, 1), executor)
+
+    merged = _merge(committee, design.first_output)
+    inward = merged[:-1, : antigen.inputs]
+    hidden_weights = np.zeros((len(inward), len(varying)))
+    hidden_weights[:, varying] = inward if transform is None else product(inward, transform.T, progress)
+    outward = np.zeros((class_count, len(merged)))
+    outward[:, -1] = ABSENT
+    outward[present] = merged[:, design.first_output :][:, : len(present)].T
+    hidden_bias = merged[:-1, antigen.inputs].copy()
+    network = Network(centre, spread, hidden_weights, hidden_bias, outward[:, :-1].copy(), outward[:, -1].copy())
+    muted = ~varying
+    muted[varying] = design.muted
+    decay = penalty(design.decay, batch)
+    return Training(
+        network, history, decay, tuple(np.flatnonzero(muted).tolist()), len(committee), transform is not None
+    )
+
+
+def _sample_limit(inputs: int, class_count: int, settings: SearchSettings) -> int:
+    weights = usual_size(inputs, settings) * (inputs + 2 * class_count)
+    return max(min(MOST_SAMPLES, int(WORK_PER_STEP / weights)), 5 * class_count)
+
+
+def _choose_inputs(
+    standard: np.ndarray,
+    classes: np.ndarray,
+    weights: np.ndarray,
+    folds: np.ndarray,
+    settings: SearchSettings,
+    random: np.random.Generator,
+    progress: Progress,
+    executor: Executor | None,
+) -> tuple[Antigen, np.ndarray | None]:
+    """The standardised bands, or their spectral transform where that is clearly better on held-out samples."""
+    plain = Antigen(standard, classes, weights, folds, progress)
+    if plain.inputs < SPECTRAL_INPUTS or len(standard) <= plain.class_count:
+        return plain, None
+    transform = spectral_transform(standard, classes, progress)
+    spectral = Antigen(product(standard, transform, progress), classes, weights, folds, progress)
+    probe = plain.newborn(usual_size(plain.inputs, settings), USUAL_DECAY, random)
+    before, after = mapper(executor)(lambda antigen: antigen.mature(probe, 3 * BURST).accuracy, (plain, spectral))
+    return (spectral, transform) if after > before + SPECTRAL_GAIN else (plain, None)
+
+
+def _train_committee(
+    design: Antibody,
+    batch: Batch,
+    settings: SearchSettings,
+    random: np.random.Generator,
+    progress: Progress,
+    executor: Executor | None,
+) -> list[np.ndarray]:
+    """Networks of one design, trained to the end on all samples. The first ones go on from the search's weights."""
+    inputs = len(design.muted)
+
+    def finish(start: np.ndarray, steps: int = FINAL_STEPS) -> np.ndarray:
+        return fit(start, batch, design.decay, design.muted, steps, progress)
+
+    # The search sees few samples, in folds that hide the gain from detail. All of them may carry a larger network.
+    usual = usual_size(inputs, settings)
+    if design.hidden < usual:
+        starts = [design.weights[0], random_weights(usual, inputs, batch.class_count, random)]
+        small, large = mapper(executor)(lambda start: finish(start, FINAL_STEPS // 3), starts)
+        underfits = accuracy(large, batch) > accuracy(small, batch) + UNDERFIT
+        design = replace(design, weights=large[None] if underfits else np.stack([small, *design.weights[1:]]))
+    members = int(np.clip(unit_budget(inputs) // design.hidden, 1, MOST_MEMBERS))
+    starts = list(design.weights[:members])
+    starts += [random_weights(design.hidden, inputs, batch.class_count, random) for _ in range(members - len(starts))]
+    committee = []
+    for member in mapper(executor)(finish, starts):
+        committee.append(member)
+        progress(len(committee) / members)
+    return committee
+
+
+def _merge(committee: list[np.ndarray], first_output: int) -> np.ndarray:
+    """One wide network whose logits are the mean of the members'."""
+    thresholds = np.sum([member[-1] for member in committee], axis=0)
+    merged = np.vstack([*(member[:-1] for member in committee), thresholds]).astype(np.float64)
+    merged[:, first_output:] /= len(committee)
+    return merged
