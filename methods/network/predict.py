@@ -35,7 +35,7 @@ def predict(network: Network, values: np.ndarray, confidence: bool = False, prob
     top = np.empty((int(confidence), padded), np.float32)
     shares = np.empty((network.classes if probabilities else 0, padded), np.float32)
     centre, gain, hidden_layer, output_layer = _in_float32(network)
-    scratch = [_aligned(rows) for rows in (network.inputs, len(hidden_layer), len(output_layer), 1)]
+    scratch = _aligned(network.inputs), _aligned(len(hidden_layer)), _aligned(len(output_layer)), _aligned(1)
     _classify(values, centre, gain, hidden_layer, output_layer, network.classes, *scratch, classes, top, shares)
     return Prediction(
         classes[:pixels],
