@@ -1,12 +1,16 @@
 """The public labelled sets as arrays, for the benchmarks of training."""
 
-import os
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 from osgeo import gdal, ogr
 from scipy import ndimage
+
+from terrasift.methods.network.predict import predict
+from terrasift.methods.network.training import train
+from terrasift.progress import Progress
+
+from .harness import data_folder
 
 gdal.UseExceptions()
 
@@ -34,13 +38,17 @@ class Labelled:
     def class_count(self):
         return int(self.classes.max()) + 1
 
-    def __getitem__(self, chosen):
-        return Labelled(self.values[chosen], self.classes[chosen], self.groups[chosen], self.blocks[chosen])
+    def train(self, settings, pool):
+        return train(self.values, self.classes, self.groups, self.class_count, settings, Progress(), pool)
+
+    def accuracy(self, network):
+        """In percent."""
+        return 100 * np.mean(predict(network, np.ascontiguousarray(self.values.T)).classes == self.classes)
 
 
 def load(name, labels=None):
     """One set; `labels` names another label raster of its folder."""
-    folder = Path(os.environ["TERRASIFT_DATA"]) / name
+    folder = data_folder() / name
     image = gdal.Open(str(folder / (POLYGONS | RASTERS)[name][0]))
     if name in POLYGONS:
         codes, groups = _burn(image, folder / POLYGONS[name][1], POLYGONS[name][2])
