@@ -100,7 +100,7 @@ def cross(own: Antibody, mate: Antibody, share: float) -> Antibody:
 def mutate(
     antibody: Antibody, rate: float, antigen: Antigen, max_hidden: int, may_mute: bool, random: np.random.Generator
 ) -> Antibody:
-    """Each unit is drawn anew at `rate`. Size, decay and muting, one gene each among many, change at three times that."""
+    """Each unit is drawn anew at `rate`. Size, decay and muting, being one gene each, change at three times that."""
     resize, redecay, remute = random.random(3) < 3 * rate
     hidden, decay, muted = antibody.hidden, antibody.decay, antibody.muted
     if resize:
@@ -137,7 +137,7 @@ def vaccinate(antibody: Antibody, vaccine: Antibody, antigen: Antigen, max_hidde
 
 
 def _most_helpful_unit(weights: np.ndarray, donor: np.ndarray, batch: Batch) -> np.ndarray:
-    """Every unit is tried against the errors that remain, in one pass: the gain of a safe step on its output weights."""
+    """Try every unit against the errors that remain, in one pass: the gain of a safe step on its output weights."""
     logits = respond(weights, batch)[1]
     errors = np.exp(logits - logits.max(axis=0))
     errors /= errors.sum(axis=0)

@@ -16,8 +16,8 @@ CROWDING = 0.01  # ε, relative to the mean fitness
 
 # Held-out accuracy is noisy, and the best of many trials is partly lucky. Any departure must pay for itself.
 SIZE_COST = 0.01  # of filling the whole budget of hidden units with one network
-DECAY_COST = 0.002  # of each doubling or halving of the usual decay
-MUTING_COST = 0.01
+DECAY_COST = 0.004  # of each doubling or halving of the usual decay
+MUTING_COST = 0.02
 
 
 @dataclass(frozen=True)
@@ -29,7 +29,7 @@ class Generation:
 
 def unit_budget(inputs: int) -> int:
     """Hidden units for a whole committee. Mapping costs in proportion to them, and few bands need few."""
-    return max(42, 6 * inputs)
+    return min(max(42, inputs**2 // 5), 250)
 
 
 def usual_size(inputs: int, settings: SearchSettings) -> int:

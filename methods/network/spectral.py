@@ -12,7 +12,7 @@ SMOOTHING = 1.5  # bands
 
 
 def spectral_transform(standard: np.ndarray, classes: np.ndarray, progress: Progress) -> np.ndarray:
-    """The matrix (bands, features) for standardised samples: divide by noise, smooth, and half whiten within classes."""
+    """The matrix (bands, features) for standardised samples: divide by noise, smooth, half whiten within classes."""
     identity = np.eye(standard.shape[1])
     transform = gaussian_filter1d(identity / _noise(standard, progress), SMOOTHING, axis=1)
     within = _covariance(_class_residuals(product(standard, transform, progress), classes), progress)

@@ -29,7 +29,7 @@ def deal_folds(classes: np.ndarray, blocks: np.ndarray, count: int, random: np.r
 
 
 def cut_dominant_groups(classes: np.ndarray, groups: np.ndarray, pieces: int) -> np.ndarray:
-    """Groups anew, with any that holds over half of its class cut into runs: held out whole, it would take the class."""
+    """Cut any group that holds over half of its class into runs: held out whole, it would take the class along."""
     group = np.unique(groups, return_inverse=True)[1]
     size = np.bincount(group)[group]
     dominant = 2 * size > np.bincount(classes)[classes]

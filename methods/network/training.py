@@ -1,27 +1,25 @@
 """From labelled samples to one network: scale the inputs, search for a design, train a committee and merge it."""
 
 from concurrent.futures import Executor
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from ...progress import Progress
-from .antibody import USUAL_DECAY, Antibody, Antigen, accuracy, inner_folds, random_weights
-from .backpropagation import Batch, fit, make_batch, penalty
+from .antibody import USUAL_DECAY, Antigen, inner_folds
+from .backpropagation import make_batch, penalty
+from .committee import merge, train_committee
 from .network import Network
-from .search import BURST, Generation, Search, mapper, unit_budget, usual_size
+from .search import BURST, Generation, Search, mapper, usual_size
 from .settings import Optimiser, SearchSettings
 from .spectral import product, spectral_transform
 from .splits import thin
 
-FINAL_STEPS = 700
-MOST_MEMBERS = 5
 MOST_SAMPLES = 20_000
 SEARCH_SAMPLES = 3_000
 WORK_PER_STEP = 1.2e8  # samples × weights
 SPECTRAL_INPUTS = 16  # fewer bands hardly repeat each other
 SPECTRAL_GAIN = 0.015  # in held-out accuracy
-UNDERFIT = 0.005  # in training accuracy
 ABSENT = -1e4  # the logit of a class with no samples
 
 
@@ -69,9 +67,9 @@ def train(
     if transform is not None:
         features = product(features, transform, progress)
     batch = make_batch(features, classes, weights, len(present))
-    committee = _train_committee(design, batch, settings, random, progress.part(0.6, 1), executor)
+    committee = train_committee(design, antigen, batch, settings, random, progress.part(0.6, 1), executor)
 
-    merged = _merge(committee, design.first_output)
+    merged = merge(committee, design.first_output)
     inward = merged[:-1, : antigen.inputs]
     hidden_weights = np.zeros((len(inward), len(varying)))
     hidden_weights[:, varying] = inward if transform is None else product(inward, transform.T, progress)
@@ -112,42 +110,3 @@ def _choose_inputs(
     probe = plain.newborn(usual_size(plain.inputs, settings), USUAL_DECAY, random)
     before, after = mapper(executor)(lambda antigen: antigen.mature(probe, 3 * BURST).accuracy, (plain, spectral))
     return (spectral, transform) if after > before + SPECTRAL_GAIN else (plain, None)
-
-
-def _train_committee(
-    design: Antibody,
-    batch: Batch,
-    settings: SearchSettings,
-    random: np.random.Generator,
-    progress: Progress,
-    executor: Executor | None,
-) -> list[np.ndarray]:
-    """Networks of one design, trained to the end on all samples. The first ones go on from the search's weights."""
-    inputs = len(design.muted)
-
-    def finish(start: np.ndarray, steps: int = FINAL_STEPS) -> np.ndarray:
-        return fit(start, batch, design.decay, design.muted, steps, progress)
-
-    # The search sees few samples, in folds that hide the gain from detail. All of them may carry a larger network.
-    usual = usual_size(inputs, settings)
-    if design.hidden < usual:
-        starts = [design.weights[0], random_weights(usual, inputs, batch.class_count, random)]
-        small, large = mapper(executor)(lambda start: finish(start, FINAL_STEPS // 3), starts)
-        underfits = accuracy(large, batch) > accuracy(small, batch) + UNDERFIT
-        design = replace(design, weights=large[None] if underfits else np.stack([small, *design.weights[1:]]))
-    members = int(np.clip(unit_budget(inputs) // design.hidden, 1, MOST_MEMBERS))
-    starts = list(design.weights[:members])
-    starts += [random_weights(design.hidden, inputs, batch.class_count, random) for _ in range(members - len(starts))]
-    committee = []
-    for member in mapper(executor)(finish, starts):
-        committee.append(member)
-        progress(len(committee) / members)
-    return committee
-
-
-def _merge(committee: list[np.ndarray], first_output: int) -> np.ndarray:
-    """One wide network whose logits are the mean of the members'."""
-    thresholds = np.sum([member[-1] for member in committee], axis=0)
-    merged = np.vstack([*(member[:-1] for member in committee), thresholds]).astype(np.float64)
-    merged[:, first_output:] /= len(committee)
-    return merged

@@ -141,3 +141,9 @@ def test_a_class_in_one_block_is_not_validated():
     assert np.array_equal(validation.predicted, np.where(classes == 1, -1, classes))
     nothing = cross_validate(values, classes, blocks, classes.astype(np.int64), 3, QUICK, Progress())
     assert (nothing.folds, set(nothing.predicted)) == (0, {-1})
+
+
+def test_a_small_class_between_large_ones_is_learnt():
+    classes = np.repeat([0, 1, 2], [1500, 20, 1500])
+    values = np.random.default_rng(0).normal(np.array([[0, 0], [1, 4], [1, 0]])[classes], [0.6, 0.5])
+    assert np.mean(mapped(fitted(values, classes), values[classes == 1]) == 1) > 0.8
