@@ -28,7 +28,7 @@ class Listener:
 
 
 class Progress:
-    """One stretch of a run's progress bar. Call it with the share done; it raises Cancelled when the user has stopped."""
+    """One stretch of a run's progress bar. Call it with the share done; it raises Cancelled on cancel."""
 
     def __init__(self, listener: Listener | None = None, start: float = 0.0, stop: float = 1.0) -> None:
         self.listener = listener or Listener()

@@ -6,6 +6,7 @@ Usage: environment.py PREFIX [QGIS_VERSION]. Writes PREFIX/activate.sh when the 
 from __future__ import annotations
 
 import asyncio
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -25,7 +26,8 @@ async def build(prefix: Path, qgis: str | None) -> None:
     records = await rattler.solve(wanted["channels"], conda, virtual_packages=rattler.VirtualPackage.detect())
     await rattler.install(records, prefix, show_progress=sys.stderr.isatty())
     subprocess.run([prefix / "bin" / "python", "-m", "pip", "install", "--quiet", *pip["pip"]], check=True)
-    variables = ActivationVariables(current_path=[], path_modification_behavior=PathModificationBehavior.Prepend)
+    os.environ["PATH"] = ""  # or today's would be written into the script
+    variables = ActivationVariables(path_modification_behavior=PathModificationBehavior.Prepend)
     (prefix / "activate.sh").write_text(activate(prefix, variables, Shell.bash).script, encoding="utf-8")
 
 

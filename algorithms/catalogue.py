@@ -1,0 +1,12 @@
+"""Every algorithm that the provider offers."""
+
+from .accuracy import Accuracy
+from .applymodel import ApplyModel
+from .base import Algorithm
+from .classify import Classify
+
+ALGORITHMS: list[type[Algorithm]] = [
+    Classify,
+    ApplyModel,
+    Accuracy,
+]

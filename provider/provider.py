@@ -1,0 +1,39 @@
+"""The Processing provider."""
+
+from collections.abc import Iterable
+
+from qgis.core import QgsProcessingProvider
+from qgis.PyQt.QtGui import QIcon
+
+from ..algorithms.catalogue import ALGORITHMS
+from ..ui.icons import icon_path
+from ..ui.language import tr
+from . import dependencies
+
+
+class Provider(QgsProcessingProvider):
+    def id(self) -> str:
+        return "terrasift"
+
+    def name(self) -> str:
+        return "TerraSift"
+
+    def icon(self) -> QIcon:
+        return QIcon(self.svgIconPath())
+
+    def svgIconPath(self) -> str:
+        return icon_path("terrasift")
+
+    def loadAlgorithms(self) -> None:
+        for algorithm in ALGORITHMS:
+            self.addAlgorithm(algorithm())
+
+    def supportedOutputRasterLayerExtensions(self) -> list[str]:
+        return ["tif", "tiff"]
+
+    def warningMessage(self) -> str:
+        absent = dependencies.absent()
+        return tr(absent) if absent else ""
+
+    def require(self, packages: Iterable[str]) -> None:
+        dependencies.require(packages)

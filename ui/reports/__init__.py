@@ -1,0 +1,1 @@
+"""One module for each algorithm's report: a result in, a Page out."""
