@@ -1,0 +1,1 @@
+"""Fuzzy C-means, classic and as improved by Xin, Chu & Gu."""

@@ -1,0 +1,104 @@
+"""How many clusters? As many as valleys in the density keep apart, and at least enough to explain the image."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...progress import Progress
+from .clusters import Clusters, gaps
+from .fitting import fit
+from .points import Points
+from .settings import FitSettings
+from .start import Thumbnail
+
+DEEP_ENOUGH = 0.1  # a valley's depth, as a share of its lower peak, once chance is allowed for
+ENOUGH_EXPLAINED = 0.9
+_STEPS = 24  # of the density's profile from one centre to another
+_SMOOTHING = 2.5  # steps
+_MARGIN = 12  # steps beyond either centre
+_STANDARD_ERRORS = 2.5
+
+
+@dataclass(frozen=True)
+class Trial:
+    clusters: Clusters
+    valley: float  # the shallowest between any two clusters: 0 is none, 1 is empty space
+    explained: float  # the share of the variance, noise aside
+
+
+@dataclass(frozen=True)
+class Choice:
+    trials: dict[int, Trial]  # by count
+    apart: int  # the most clusters that valleys keep apart, or 0
+    enough: int  # the fewest that explain enough, or 0
+
+    @property
+    def count(self) -> int:
+        return max(self.apart, self.enough) or self._elbow()
+
+    @property
+    def clusters(self) -> Clusters:
+        return self.trials[self.count].clusters
+
+    def _elbow(self) -> int:
+        """The fewest that explain nearly as much as the most do."""
+        best = max(trial.explained for trial in self.trials.values())
+        return min(count for count, trial in self.trials.items() if trial.explained >= ENOUGH_EXPLAINED * best)
+
+
+def choose(
+    small: Thumbnail, most: int, settings: FitSettings, noise: float | None = None, progress: Progress | None = None
+) -> Choice:
+    """Try 2 to `most` clusters. `noise` is the variance that is only noise; where unknown, valleys alone decide."""
+    progress = progress or Progress()
+    rough = replace(settings, radius=False, tolerance=1e-3, max_iterations=30)
+    starts = small.starts(most)
+    signal = max(small.points.variance() - (noise or 0), np.finfo(float).tiny)
+    trials = {}
+    for count in range(min(2, len(starts)), len(starts) + 1):
+        clusters = fit(small.points, starts[count], rough)
+        labels, distances = clusters.assign(small.points.values)[:2]
+        left = np.average(distances, weights=small.points.weights) - (noise or 0)
+        valley = shallowest_valley(small.points, labels, clusters.centres, noise or 0)
+        trials[count] = Trial(clusters, valley, float(np.clip(signal - left, 0, signal) / signal))
+        progress((count / len(starts)) ** 2)
+    apart = max((count for count, trial in trials.items() if trial.valley >= DEEP_ENOUGH), default=0)
+    enough = min((count for count, trial in trials.items() if trial.explained >= ENOUGH_EXPLAINED), default=0)
+    return Choice(trials, apart, 0 if noise is None else enough)
+
+
+def shallowest_valley(points: Points, labels: np.ndarray, centres: np.ndarray, noise: float) -> float:
+    """For every two clusters, the density of their points along the line that joins them: how far does it dip?"""
+    squares = gaps(centres)
+    # Whole numbers leave gaps, too, but only between centres that noise cannot tell apart.
+    if len(centres) < 2 or squares.min() <= 4 * noise / centres.shape[1]:
+        return 0.0
+    density, variance = _profiles(points, labels, centres, squares)
+    pairs = np.triu_indices(len(centres), 1)
+    density, variance = density[pairs], variance[pairs]
+    sure = density - _STANDARD_ERRORS * np.sqrt(variance)
+    possible = density + _STANDARD_ERRORS * np.sqrt(variance)
+    peaks = np.minimum(np.maximum.accumulate(sure, 1), np.maximum.accumulate(sure[:, ::-1], 1)[:, ::-1])
+    depths = 1 - possible / np.maximum(peaks, 1e-30)
+    return max(0.0, float(depths[:, _MARGIN : _MARGIN + _STEPS + 1].max(1).min()))
+
+
+def _profiles(points: Points, labels: np.ndarray, centres: np.ndarray, squares: np.ndarray) -> list[np.ndarray]:
+    """(from, to, step) densities, and their variances as estimates."""
+    count, length = len(centres), _STEPS + 2 * _MARGIN + 1
+    offsets = np.arange(length) - np.arange(length)[:, None]
+    bell = np.exp(-0.5 * (offsets / _SMOOTHING) ** 2) * (np.abs(offsets) <= 3 * _SMOOTHING)
+    weights = points.weights.astype(float)
+    sums = np.zeros((2, count, count, length))
+    for cluster, centre in enumerate(centres):
+        own = np.flatnonzero(labels == cluster)
+        along = np.einsum("kb,bn->kn", centres - centre, points.values[:, own] - centre[:, None])
+        steps = np.rint(along / squares[cluster][:, None] * _STEPS).astype(int) + _MARGIN
+        others, members = np.nonzero((steps >= 0) & (steps < length))
+        bins, chosen = others * length + steps[others, members], own[members]
+        for total, amounts in zip(sums, (weights[chosen], weights[chosen] ** 2 / points.seen[chosen]), strict=True):
+            total[cluster] = np.bincount(bins, amounts, count * length).reshape(count, length)
+    both_ways = sums + sums.transpose(0, 2, 1, 3)[..., ::-1]
+    return [both_ways[0] @ bell, both_ways[1] @ bell**2]
