@@ -4,9 +4,11 @@ from .accuracy import Accuracy
 from .applymodel import ApplyModel
 from .base import Algorithm
 from .classify import Classify
+from .erosion import Erosion
 
 ALGORITHMS: list[type[Algorithm]] = [
     Classify,
     ApplyModel,
     Accuracy,
+    Erosion,
 ]

@@ -1,0 +1,1 @@
+"""Water erosion: the Universal Soil Loss Equation, and intensity classes."""
