@@ -22,7 +22,7 @@ def by_table(pixels: int) -> dict:
 
 
 def inputs(pixels: int) -> dict:
-    return {**by_table(pixels), "R": 2500, "K": 0.015}
+    return {**by_table(pixels), "R": 1500, "K": 0.01}
 
 
 VARIANTS = {"slope-by-cover table": by_table}

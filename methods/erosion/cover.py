@@ -1,6 +1,5 @@
 """Vegetation cover from NDVI, as a mixture of bare soil and closed canopy."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,16 +8,14 @@ from .settings import NDVI_VEGETATION
 
 _GREENEST = 95  # the percentile of land that stands for a closed canopy in digital numbers
 _LEAST_CANOPY = 0.35  # or the greenest part of a desert would count as forest
-_WATER_BRIGHTNESS = 0.5  # of the vegetation's near infrared
 
 
 @dataclass(frozen=True)
 class EndMembers:
-    soil: float
+    soil: float  # NDVI, as is the next
     vegetation: float
-    digital_numbers: bool = False
-    # In reflectance only water, snow and cloud have a negative NDVI. In digital numbers bare soil may, but is bright.
-    brightest_water: float = math.inf
+    dark: float  # a cell with less near infrared than this can be mostly water
+    digital_numbers: bool
 
 
 def ndvi(red: np.ndarray, nir: np.ndarray) -> np.ndarray:
@@ -29,22 +26,31 @@ def ndvi(red: np.ndarray, nir: np.ndarray) -> np.ndarray:
 
 
 def cover_and_water(red: np.ndarray, nir: np.ndarray, ends: EndMembers) -> tuple[np.ndarray, np.ndarray]:
-    """Cover in percent, and where there is water."""
-    index = ndvi(red, nir)
-    cover = np.clip((index - ends.soil) * (100 / (ends.vegetation - ends.soil)), 0, 100)
-    return cover, (index < min(0, ends.soil)) & (nir < ends.brightest_water)
+    """Cover in percent, and where there is water. The bands have a rim of one cell around the results."""
+    index, dark = ndvi(red, nir), nir < ends.dark
+    water = index < min(0, ends.soil)
+    if ends.digital_numbers:  # bare soil may then be negative too, but it is bright
+        water &= dark
+    # A shore cell that is mostly water has the NDVI of bare soil, and would ring every lake with erosion.
+    shore = _beside(water) & dark[1:-1, 1:-1] & ~np.isnan(index[1:-1, 1:-1])
+    cover = np.clip((index[1:-1, 1:-1] - ends.soil) * (100 / (ends.vegetation - ends.soil)), 0, 100)
+    return cover, water[1:-1, 1:-1] | shore
+
+
+def _beside(mask: np.ndarray) -> np.ndarray:
+    rows = mask[:-2] | mask[1:-1] | mask[2:]
+    return rows[:, :-2] | rows[:, 1:-1] | rows[:, 2:]
 
 
 def end_members(red: np.ndarray, nir: np.ndarray, soil: float, vegetation: float | None) -> EndMembers:
     """For a sample of a scene. Fixed ends need reflectance, so digital numbers give their own vegetation end."""
     index = ndvi(red, nir)
-    green = index > 0
+    green, lit = index > 0, ~np.isnan(index)
     greenest = float(np.percentile(index[green], _GREENEST)) if green.any() else 0.0
-    if not _digital_numbers(red[red + nir > 0], nir[red + nir > 0], greenest):
-        return EndMembers(soil, NDVI_VEGETATION if vegetation is None else vegetation)
-    own = round(min(max(greenest, _LEAST_CANOPY), NDVI_VEGETATION), 3)
-    land = float(np.median(nir[green] if green.any() else nir))
-    return EndMembers(soil, own if vegetation is None else vegetation, True, _WATER_BRIGHTNESS * land)
+    digital = _digital_numbers(red[lit], nir[lit], greenest)
+    if vegetation is None:
+        vegetation = round(min(max(greenest, _LEAST_CANOPY), NDVI_VEGETATION), 3) if digital else NDVI_VEGETATION
+    return EndMembers(soil, vegetation, float(np.median(nir[green] if green.any() else nir)) / 2, digital)
 
 
 def _digital_numbers(red: np.ndarray, nir: np.ndarray, greenest: float) -> bool:

@@ -19,10 +19,10 @@ from ..page import Cell, Page, number
 
 def erosion_report(result: ErosionMaps, pictures: np.ndarray) -> Page:
     """`pictures` are the intensity and, where farmland is known, the farmland to retire."""
-    page = Page(tr("Soil erosion on {name}", name=result.catchment.area.name), _finding(result.tally))
+    page = Page(tr("Soil erosion"), _finding(result.tally))
     _add_headlines(page, result)
     page.heading(tr("Intensity"))
-    page.chart(class_map(pictures[0], result.legend), tr("Erosion intensity. Water and missing data are blank."))
+    page.chart(_map(result, pictures[0], result.legend), tr("Erosion intensity. Water and missing data are blank."))
     _add_classes(page, result)
     if result.tally.farmland.any():
         _add_farmland(page, result, pictures[1])
@@ -33,15 +33,19 @@ def erosion_report(result: ErosionMaps, pictures: np.ndarray) -> Page:
 
 
 def _hectares(area: float) -> str:
-    return format(area, ",.0f" if area >= 1000 else ",.1f" if area >= 10 else ".2f")
+    return format(area, ",.0f" if area >= 1000 else ",.1f" if area >= 10 else ".2f" if area >= 0.01 else ".1g")
+
+
+def _share(share: float) -> str:
+    return "< 0.1%" if 0 < share < 0.001 else f"{share:.1%}"
 
 
 def _finding(tally: Tally) -> str:
     strong, farmland = tally.hectares[..., STRONG - 1 :].sum(), tally.farmland.sum()
     finding = tr(
-        "Erosion is strong or worse on {strong} ha, {share:.1%} of the {mapped} ha mapped.",
+        "Erosion is strong or worse on {strong} ha, {share} of the {mapped} ha mapped.",
         strong=_hectares(strong),
-        share=strong / tally.mapped,
+        share=_share(strong / tally.mapped),
         mapped=_hectares(tally.mapped),
     )
     if not farmland:
@@ -56,7 +60,8 @@ def _finding(tally: Tally) -> str:
 
 def _add_headlines(page: Page, result: ErosionMaps) -> None:
     tally = result.tally
-    page.headline(tr("Eroded land"), f"{tally.hectares[..., 1:].sum() / tally.mapped:.1%}", tr("light or worse"))
+    page.headline(tr("Eroded land"), _share(tally.hectares[..., 1:].sum() / tally.mapped), tr("light or worse"))
+    page.headline(tr("Strong or worse"), _hectares(tally.hectares[..., STRONG - 1 :].sum()), tr("ha"))
     if result.catchment.r_and_k:
         page.headline(tr("Mean soil loss"), f"{100 * tally.tonnes.sum() / tally.mapped:,.0f}", tr("t/km²/a"))
         page.headline(tr("Total soil loss"), f"{tally.tonnes.sum():,.0f}", tr("tonnes a year"))
@@ -78,7 +83,7 @@ def _add_classes(page: Page, result: ErosionMaps) -> None:
     columns = {
         tr("Intensity"): [Cell(name, swatch=colour) for name, colour in zip(legend.names, legend.colours, strict=True)],
         tr("Area (ha)"): [_area(each.area_ha) for each in totals],
-        tr("Share"): [number(each.share, ".1%") for each in totals],
+        tr("Share"): [Cell(_share(each.share), each.share) for each in totals],
     }
     if result.tally.farmland.any():
         columns[tr("Farmland (ha)")] = [_area(each.farmland_ha) for each in totals]
@@ -92,25 +97,36 @@ def _add_classes(page: Page, result: ErosionMaps) -> None:
 def _add_farmland(page: Page, result: ErosionMaps, picture: np.ndarray) -> None:
     tally = result.tally
     page.heading(tr("Farmland to retire"))
-    page.text(
-        tr(
-            "{steep} ha of farmland lies on slopes of 25° or more. Another {eroded} ha is gentler, but its erosion is "
-            "strong or worse.",
-            steep=_hectares(tally.farmland[STEEP:].sum()),
-            eroded=_hectares(tally.farmland[:STEEP, STRONG - 1 :].sum()),
-        )
-    )
-    if tally.tonnes.sum() > 0:
-        page.text(
-            tr(
-                "Together they are {area:.1%} of the land and give {loss:.1%} of its soil loss.",
-                area=tally.hectares[tally.retiring].sum() / tally.mapped,
-                loss=tally.tonnes[tally.retiring].sum() / tally.tonnes.sum(),
-            )
-        )
     if tally.hectares[tally.retiring].any():
-        page.chart(class_map(picture, result.retire_legend), tr("Where the farmland to retire lies"))
+        page.text(_reasons(tally))
+        page.chart(_map(result, picture, result.retire_legend), tr("Where the farmland to retire lies"))
+    else:
+        page.text(tr("No farmland lies on slopes of 25° or more, or has strong erosion or worse."))
     page.chart(_farmland_chart(tally.farmland, result.legend), tr("Farmland by slope and intensity"))
+
+
+def _reasons(tally: Tally) -> str:
+    reasons = tr(
+        "{steep} ha of farmland lies on slopes of 25° or more, and {eroded} ha is gentler but has strong erosion or "
+        "worse.",
+        steep=_hectares(tally.farmland[STEEP:].sum()),
+        eroded=_hectares(tally.farmland[:STEEP, STRONG - 1 :].sum()),
+    )
+    if not tally.tonnes.sum() > 0:
+        return reasons
+    weight = tr(
+        "That is {area} of the land, and it gives {loss} of the soil loss.",
+        area=_share(tally.hectares[tally.retiring].sum() / tally.mapped),
+        loss=_share(tally.tonnes[tally.retiring].sum() / tally.tonnes.sum()),
+    )
+    return f"{reasons} {weight}"
+
+
+def _map(result: ErosionMaps, picture: np.ndarray, legend: Legend) -> Figure:
+    figure = class_map(picture, legend)
+    widths, lengths, _ = result.catchment.relief.ground.nodes
+    figure.axes[0].set_aspect(float(np.median(lengths / widths)))  # cells in degrees are not square
+    return figure
 
 
 def _farmland_chart(farmland: np.ndarray, legend: Legend) -> Figure:

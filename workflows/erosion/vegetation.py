@@ -25,11 +25,12 @@ class Vegetation:
 
     def read(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
         """Cover in percent, NaN where unknown; and where there is water."""
-        bands = self.stack.read_bands(window)
         if self.ends:
-            return cover_and_water(bands[0], bands[1], self.ends)
-        bands[0][_not_percent(bands[0])] = np.nan  # such as a product's codes for water and cloud
-        return np.clip(bands[0], 0, 100), np.zeros(window.shape, bool)
+            red, nir = self.stack.read_bands(window.grown(1))
+            return cover_and_water(red, nir, self.ends)
+        (cover,) = self.stack.read_bands(window)
+        cover[_not_percent(cover)] = np.nan  # such as a product's codes for water and cloud
+        return np.clip(cover, 0, 100), np.zeros(window.shape, bool)
 
 
 def from_image(source: Source, area: Stack, settings: ErosionSettings, work: Work) -> Vegetation:
