@@ -5,10 +5,14 @@ from .applymodel import ApplyModel
 from .base import Algorithm
 from .classify import Classify
 from .erosion import Erosion
+from .forecastload import ForecastLoad
+from .fuzzycluster import FuzzyCluster
 
 ALGORITHMS: list[type[Algorithm]] = [
     Classify,
     ApplyModel,
     Accuracy,
     Erosion,
+    FuzzyCluster,
+    ForecastLoad,
 ]

@@ -19,6 +19,7 @@ _STEPS = 24  # of the density's profile from one centre to another
 _SMOOTHING = 2.5  # steps
 _MARGIN = 12  # steps beyond either centre
 _STANDARD_ERRORS = 2.5
+_GRAINS = 5  # between centres, before the smoothing hides the gaps between stored values
 
 
 @dataclass(frozen=True)
@@ -49,19 +50,30 @@ class Choice:
 
 
 def choose(
-    small: Thumbnail, most: int, settings: FitSettings, noise: float | None = None, progress: Progress | None = None
+    small: Thumbnail,
+    most: int,
+    settings: FitSettings,
+    noise: float | None = None,
+    progress: Progress | None = None,
+    grain: float = 0.0,
 ) -> Choice:
-    """Try 2 to `most` clusters. `noise` is the variance that is only noise; where unknown, valleys alone decide."""
+    """Try 2 to `most` clusters.
+
+    `noise` is the variance that is only noise; where it is unknown, valleys alone decide. `grain` is the step between
+    stored values, such as 1 for whole numbers.
+    """
     progress = progress or Progress()
     rough = replace(settings, radius=False, tolerance=1e-3, max_iterations=30)
     starts = small.starts(most)
-    signal = max(small.points.variance() - (noise or 0), np.finfo(float).tiny)
+    signal = max(small.points.variance - (noise or 0), np.finfo(float).tiny)
+    # Whole numbers leave gaps too. Those part classes only where each value can be a class of its own.
+    least_gap = max(4 * (noise or 0) / len(small.points.values), (_GRAINS * grain) ** 2 * (len(small.points) > most))
     trials = {}
     for count in range(min(2, len(starts)), len(starts) + 1):
         clusters = fit(small.points, starts[count], rough)
         labels, distances = clusters.assign(small.points.values)[:2]
         left = np.average(distances, weights=small.points.weights) - (noise or 0)
-        valley = shallowest_valley(small.points, labels, clusters.centres, noise or 0)
+        valley = shallowest_valley(small.points, labels, clusters.centres, least_gap)
         trials[count] = Trial(clusters, valley, float(np.clip(signal - left, 0, signal) / signal))
         progress((count / len(starts)) ** 2)
     apart = max((count for count, trial in trials.items() if trial.valley >= DEEP_ENOUGH), default=0)
@@ -69,11 +81,10 @@ def choose(
     return Choice(trials, apart, 0 if noise is None else enough)
 
 
-def shallowest_valley(points: Points, labels: np.ndarray, centres: np.ndarray, noise: float) -> float:
+def shallowest_valley(points: Points, labels: np.ndarray, centres: np.ndarray, least_gap: float) -> float:
     """For every two clusters, the density of their points along the line that joins them: how far does it dip?"""
     squares = gaps(centres)
-    # Whole numbers leave gaps, too, but only between centres that noise cannot tell apart.
-    if len(centres) < 2 or squares.min() <= 4 * noise / centres.shape[1]:
+    if len(centres) < 2 or squares.min() <= least_gap:
         return 0.0
     density, variance = _profiles(points, labels, centres, squares)
     pairs = np.triu_indices(len(centres), 1)

@@ -35,7 +35,7 @@ def fit(
     """Iterate from the (clusters, bands) centres `start`, which keep their order."""
     progress = progress or Progress()
     centres, radii = np.array(start, float), np.zeros(len(start))
-    variance = points.variance() or 1.0
+    variance = points.variance or 1.0
     moves: list[float] = []
     for iteration in range(settings.max_iterations):
         measuring = settings.radius and iteration in RADIUS_ITERATIONS

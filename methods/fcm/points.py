@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,22 +24,28 @@ class Points:
     def __len__(self) -> int:
         return len(self.weights)
 
-    def mean(self) -> np.ndarray:
-        return np.array([np.average(band.astype(float), weights=self.weights) for band in self.values])
-
+    @functools.cached_property
     def variance(self) -> float:
         """Summed over the bands."""
-        deviations = (band - mean for band, mean in zip(self.values, self.mean()[:, None], strict=True))
-        return float(sum(np.average(deviation**2, weights=self.weights) for deviation in deviations))
+        return float(sum(_variance(band, self.weights) for band in self.values))
 
-    def distinct(self) -> Points:
-        """Equal points as one, in the order in which they first occur."""
+    def distinct(self, steps: np.ndarray | None = None) -> Points:
+        """Equal points as one, in the order in which they first occur.
+
+        With a step for each band, points that round to the same multiples are equal, and their mean stands for them.
+        """
+        keys = self.values + np.float32(0)  # makes −0 equal to 0
+        rounded = [] if steps is None else [(band, step) for band, step in enumerate(steps.tolist()) if step > 0]
+        for band, step in rounded:
+            keys[band] = np.floor(keys[band] / step)
         owners = np.empty(len(self), np.int32)
-        slots = np.full(1 << (2 * len(self)).bit_length(), -1, np.int32)
-        _first_equal((self.values + np.float32(0)).view(np.uint32), slots, owners)  # adding 0 makes −0 equal to 0
+        _first_equal(keys.view(np.uint32), np.full(1 << (2 * len(self)).bit_length(), -1, np.int32), owners)
         first = np.flatnonzero(owners == np.arange(len(self)))
         weights, seen = (np.bincount(owners, amounts)[first] for amounts in (self.weights, self.seen))
-        return Points.of(self.values[:, first], weights, seen)
+        values = self.values[:, first]
+        for band, _ in rounded:
+            values[band] = np.bincount(owners, self.values[band].astype(float) * self.weights)[first] / weights
+        return Points.of(values, weights, seen)
 
 
 def plain(array: np.ndarray) -> np.ndarray:
@@ -65,3 +72,14 @@ def _first_equal(bits: np.ndarray, slots: np.ndarray, owners: np.ndarray) -> Non
         if slots[slot] < 0:
             slots[slot] = point
         owners[point] = slots[slot]
+
+
+@kernel(fastmath=True)
+def _variance(values: np.ndarray, weights: np.ndarray) -> float:
+    mass = first = second = 0.0
+    for point in range(len(values)):
+        deviation = np.float64(values[point]) - values[0]
+        mass += weights[point]
+        first += weights[point] * deviation
+        second += weights[point] * deviation * deviation
+    return max(0.0, second / mass - (first / mass) ** 2)

@@ -1,6 +1,7 @@
 """What a user may choose about clustering. QGIS loads this at its start, so it imports nothing heavy."""
 
 from dataclasses import dataclass, replace
+from enum import Enum
 
 MAX_CLUSTERS = 255
 MOST_CHOSEN = 30
@@ -16,3 +17,24 @@ class FitSettings:
 
     def classic(self) -> "FitSettings":
         return replace(self, radius=False, separation=0.0)
+
+
+class Variant(Enum):
+    IMPROVED = 0
+    CLASSIC = 1
+
+
+class Scaling(Enum):
+    AUTOMATIC = 0
+    NONE = 1
+    STANDARDISE = 2
+
+
+@dataclass(frozen=True)
+class ClusterSettings:
+    clusters: int = 0  # 0 chooses
+    variant: Variant = Variant.IMPROVED
+    alpha: float = 0.85
+    scaling: Scaling = Scaling.AUTOMATIC
+    fit: FitSettings = FitSettings()
+    seed: int = 0

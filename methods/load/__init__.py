@@ -1,0 +1,1 @@
+"""Electric load from land use, by the load-density method."""
