@@ -7,11 +7,13 @@ from .classify import Classify
 from .erosion import Erosion
 from .forecastload import ForecastLoad
 from .fuzzycluster import FuzzyCluster
+from .minerules import MineRules
 
 ALGORITHMS: list[type[Algorithm]] = [
     Classify,
     ApplyModel,
     Accuracy,
+    MineRules,
     Erosion,
     FuzzyCluster,
     ForecastLoad,

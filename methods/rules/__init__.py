@@ -1,0 +1,1 @@
+"""Association rules between classified attributes (Lei, Wang & Yang 2009)."""

@@ -1,0 +1,76 @@
+"""The dual-population genetic search of Lei, Wang & Yang, adaptive or traditional."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from .archive import Archive
+from .breeding import Breeder, Explorer, Refiner
+from .extension import Extender
+from .measures import Rules, in_order
+from .problem import Problem
+
+_MOST_MIGRANTS = 0.1  # of a population
+
+
+class Evolution:
+    def __init__(self, problem: Problem, adaptive: bool, extending: bool) -> None:
+        self._problem, self._random = problem, np.random.default_rng(problem.settings.seed)
+        self.archive = Archive(problem)
+        self._extender = Extender(problem, self.archive) if extending else None
+        self._breeders = [kind(problem, self._random) for kind in ((Explorer, Refiner) if adaptive else (Breeder,) * 2)]
+        self._scored = 0
+        self._genes = np.array([breeder.founders() for breeder in self._breeders])  # (2, population, length)
+        self._fitness = self._score(self._genes)
+
+    @property
+    def evaluations(self) -> int:
+        """Rules counted so far, repeats included."""
+        return self._scored + (self._extender.evaluations if self._extender else 0)
+
+    def advance(self) -> None:
+        populations = zip(self._breeders, self._genes, self._fitness, strict=True)
+        genes = np.array([breeder.children(own, fitness) for breeder, own, fitness in populations])
+        fitness = self._score(genes)
+        sides, best, worst = np.arange(2), self._fitness.argmax(axis=1), fitness.argmin(axis=1)
+        genes[sides, worst], fitness[sides, worst] = self._genes[sides, best], self._fitness[sides, best]
+        self._genes, self._fitness = genes, fitness
+        self._exchange()
+        if self._extender:
+            self._extend(self._extender)
+
+    def _score(self, genes: np.ndarray) -> np.ndarray:
+        rules = self._problem.counted(in_order(genes.reshape(-1, genes.shape[2])))
+        self.archive.offer(rules)
+        self._scored += len(rules)
+        return np.where(rules.lengths > 1, rules.fitness(self._problem.settings), 0).reshape(2, -1)
+
+    def _exchange(self) -> None:
+        """The populations swap their best, and a random number of others."""
+        size = self._genes.shape[1]
+        count = 1 + self._random.integers(int(_MOST_MIGRANTS * size) + 1)
+        turns = self._random.random(self._fitness.shape)
+        turns[[0, 1], self._fitness.argmax(axis=1)] = -1
+        one, other = np.argsort(turns, axis=1)[:, :count]
+        for values in self._genes, self._fitness:
+            values[0, one], values[1, other] = values[1, other], values[0, one]
+
+    def _extend(self, extender: Extender) -> None:
+        """Each population's best is put up for extension, and the best extensions replace the explorers' worst."""
+        leaders = self._problem.counted(in_order(self._genes[[0, 1], self._fitness.argmax(axis=1)]))
+        extender.propose(leaders.items, leaders.information)
+        found = extender.step()
+        fitness = found.fitness(self._problem.settings)
+        best = np.argsort(-fitness, kind="stable")[: int(_MOST_MIGRANTS * self._genes.shape[1])]
+        worst = np.argsort(self._fitness[0], kind="stable")[: len(best)]
+        self._genes[0, worst], self._fitness[0, worst] = found.items[best], fitness[best]
+
+
+def evolve(problem: Problem, adaptive: bool) -> Rules:
+    if not len(problem.consequents):
+        return problem.no_rules()
+    evolution, generations = Evolution(problem, adaptive, extending=adaptive), problem.settings.generations
+    for generation in range(1, generations + 1):
+        evolution.advance()
+        problem.progress(0.8 * generation / generations)
+    return evolution.archive.rules()

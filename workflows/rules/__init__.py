@@ -1,0 +1,1 @@
+"""Mine association rules from rasters or from the fields of features."""
