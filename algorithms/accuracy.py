@@ -1,5 +1,6 @@
 from __future__ import annotations
 
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from ..errors import Message
@@ -104,7 +105,7 @@ def _by_class(check: Check) -> Table:
     }
     columns = [("class", int), ("name", str), ("reference_pixels", int), (f"mapped_area_{unit}", float)]
     columns += [(name + ending, float) for name in measures for ending in ("", "_low", "_high")]
-    areas = [] if check.mapped_areas is None else check.mapped_areas
+    areas: Iterable[float] = [] if check.mapped_areas is None else check.mapped_areas
     firsts = zip(legend.codes, legend.names, accuracy.matrix.sum(axis=0), areas, strict=True)
     return Table(
         columns,

@@ -27,6 +27,7 @@ GROUPS = {
     "quality": Message("Image quality"),
     "bands": Message("Band selection"),
 }
+_OPTIONAL_PACKAGES = {"REPORT": ("matplotlib", "jinja2"), "SCHEDULER": ("distributed",)}
 
 
 class Algorithm(QgsProcessingAlgorithm):
@@ -87,7 +88,8 @@ class Algorithm(QgsProcessingAlgorithm):
         self, parameters: dict[str, Any], context: QgsProcessingContext, feedback: QgsProcessingFeedback
     ) -> dict[str, Any]:
         try:
-            self.provider().require([*self.packages, *(("matplotlib", "jinja2") if parameters.get("REPORT") else ())])
+            optional = (name for key, names in _OPTIONAL_PACKAGES.items() if parameters.get(key) for name in names)
+            self.provider().require([*self.packages, *optional])
             from .run import started
 
             with started(self, parameters, context, feedback) as run:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 import uuid
 from collections.abc import Iterator
 from dataclasses import replace
@@ -53,6 +54,9 @@ def layer_source(run: Run, layer: QgsRasterLayer) -> Source:
         parts = registry.decodeUri("gdal", layer.source())
         options = tuple(parts.pop("openOptions", ()))
         path = registry.encodeUri("gdal", parts) if options else layer.source()
+        path = os.path.abspath(path) if os.path.exists(path) else path
+        if run.work.cluster:
+            run.work.cluster.require_sight(Source(path, layer.name(), options=options))
     else:
         path = _saved_copy(run, layer)
     renderer = layer.renderer()

@@ -153,9 +153,11 @@ def started(
     log = Log(feedback or QgsProcessingFeedback())
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
     threads = context.maximumThreads() if context.maximumThreads() > 0 else cores
+    clustered = algorithm.parameterDefinition("SCHEDULER") and parameters.get("SCHEDULER")
+    scheduler = algorithm.parameterAsString(parameters, "SCHEDULER", context).strip() if clustered else ""
     running.add(log)
     try:
-        with working(threads, Progress(log)) as work:
+        with working(threads, Progress(log), scheduler) as work:
             run = Run(algorithm, parameters, context, work)
             try:
                 run.outputs.prepare()

@@ -5,16 +5,21 @@ from __future__ import annotations
 import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor, Future, ThreadPoolExecutor, TimeoutError
-from contextlib import contextmanager
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
+from ..errors import Message, Refusal
 from ..progress import Progress
 from .faults import strict_gdal
 from .grid import Grid, Window
+
+if TYPE_CHECKING:
+    from .cluster import Cluster
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -32,8 +37,8 @@ def windows(grid: Grid, depth: int = 1, stored: tuple[int, int] = (TILE, TILE)) 
     tile_width, tile_height = stored
     if tile_width >= grid.width:
         width, height = grid.width, max(1, pixels // grid.width)
-        if height > TILE:
-            height -= height % TILE
+        # Blocks end where an output's tiles do, or the writer could never flush them.
+        height = height - height % TILE if height > TILE else 1 << (height.bit_length() - 1)
     else:
         # A tile is decoded whole, so a block is not cut smaller unless memory forces it.
         pixels = max(pixels, min(tile_width * tile_height, 4 * BLOCK_VALUES // depth))
@@ -55,21 +60,36 @@ class Work:
     """What a run works with."""
 
     progress: Progress
-    threads: Executor  # always local, for work on arrays in memory
-    blocks: Executor  # runs block jobs
+    threads: Executor  # also for work on arrays in memory, which never goes to a cluster
     in_flight: int
     scratch: Path  # removed after the run
+    cluster: Cluster | None = None
 
     def part(self, start: float, stop: float) -> Work:
         return replace(self, progress=self.progress.part(start, stop))
 
     def map(self, job: Callable[[Item], Result], items: Sequence[Item]) -> Iterator[Result]:
         """The job's results, in the items' order. A job is picklable: a `partial` of a module-level function."""
+        done = 0
+        if self.cluster:
+            # The user's rasters were checked at the start. What a worker cannot read now is one of this run's
+            # temporary files, or is damaged: either way, this computer gives the right answer.
+            with suppress(_Unreadable), self.cluster.faults():
+                for result in self._map(self.cluster, self.cluster.in_flight, partial(_run_afar, job), items, 0):
+                    done += 1
+                    yield result
+            if done < len(items):
+                self.progress.note(Message("The Dask workers cannot read this step's files, so it runs here."))
+        yield from replace(self, cluster=None)._map(self.threads, self.in_flight, partial(_run, job), items, done)
+
+    def _map(
+        self, executor: Executor | Cluster, limit: int, job: Callable[[Item], Result], items: Sequence[Item], first: int
+    ) -> Iterator[Result]:
         pending: deque[Future[Result]] = deque()
         try:
-            for done in range(len(items)):
-                for item in items[done + len(pending) : done + self.in_flight]:
-                    pending.append(self.blocks.submit(_run, job, item))
+            for done in range(first, len(items)):
+                for item in items[done + len(pending) : done + limit]:
+                    pending.append(executor.submit(partial(job, item)))
                 result = self._wait(pending[0])
                 pending.popleft()
                 self.progress((done + 1) / len(items))
@@ -79,13 +99,15 @@ class Work:
                 future.cancel()
 
     def _wait(self, future: Future[Result]) -> Result:
-        while True:
-            try:
-                return future.result(_CANCEL_POLL)
-            except TimeoutError:
-                if future.done() and future.exception():
-                    raise
-                self.progress.check()
+        while not wait([future], _CANCEL_POLL).done:
+            self.progress.check()
+            if self.cluster:
+                self.cluster.check()
+        return future.result()
+
+
+class _Unreadable(Exception):
+    """A job failed on a worker in a way that it may not here."""
 
 
 def _run(job: Callable[[Item], Result], item: Item) -> Result:
@@ -93,12 +115,24 @@ def _run(job: Callable[[Item], Result], item: Item) -> Result:
         return job(item)
 
 
+def _run_afar(job: Callable[[Item], Result], item: Item) -> Result:
+    try:
+        return _run(job, item)
+    except (Refusal, OSError, RuntimeError) as error:
+        raise _Unreadable(str(error)) from None
+
+
 @contextmanager
-def working(threads: int, progress: Progress | None = None) -> Iterator[Work]:
+def working(threads: int, progress: Progress | None = None, scheduler: str = "") -> Iterator[Work]:
     threads = min(threads, MAX_THREADS)
-    with TemporaryDirectory(prefix="terrasift-", ignore_cleanup_errors=True) as scratch, strict_gdal():
+    with ExitStack() as held:
+        scratch = held.enter_context(TemporaryDirectory(prefix="terrasift-", ignore_cleanup_errors=True))
+        held.enter_context(strict_gdal())
         pool = ThreadPoolExecutor(threads, "terrasift")
-        try:
-            yield Work(progress or Progress(), pool, pool, threads + 2, Path(scratch))
-        finally:
-            pool.shutdown(cancel_futures=True)
+        held.callback(pool.shutdown, cancel_futures=True)
+        cluster = None
+        if scheduler:
+            from .cluster import connected  # Dask is optional
+
+            cluster = held.enter_context(connected(scheduler))
+        yield Work(progress or Progress(), pool, threads + 2, Path(scratch), cluster)

@@ -16,7 +16,7 @@ from .grid import Grid, Window
 from .stack import Stack
 
 SURVEY_PIXELS = 100_000
-_READ_VALUES = 1 << 24  # a scene with more than this is surveyed in patches
+_READ_VALUES, _READ_PIXELS = 1 << 24, 1 << 22  # a scene with more of either is surveyed in patches
 _PATCHES = 48  # at the least
 _PATCH_SIDE = 256
 _BLANKED = 0.05
@@ -49,22 +49,23 @@ def lots(pixels: np.ndarray, seed: int = 0) -> np.ndarray:
 
 def survey(stack: Stack, work: Work, count: int = SURVEY_PIXELS, dtype: DTypeLike = np.float32) -> Survey:
     """About `count` pixels from all over the scene, or all of them if it has no more."""
+    readable = min(_READ_PIXELS, _READ_VALUES // len(stack.bands))
     count = min(count, _READ_VALUES // len(stack.bands))
-    if stack.grid.pixels * len(stack.bands) > _READ_VALUES:
-        found = _draw(stack, _patches(stack), work, count, dtype)
+    if stack.grid.pixels > max(readable, count):
+        found = _draw(stack, _patches(stack, readable), work, count, dtype)
         if len(found.pixels) >= count // 10:
             return found
     return _draw(stack, stack.windows(), work, count, dtype)
 
 
-def _patches(stack: Stack) -> list[Window]:
+def _patches(stack: Stack, pixels: int) -> list[Window]:
     """Stored tiles or strips, spread evenly (Roberts's R2 sequence), since each is decoded whole."""
     grid, (width, height) = stack.grid, stack.readers[0].stored
     if width < grid.width:
         width, height = min(width, _PATCH_SIDE), min(height, _PATCH_SIDE)
     else:
         width, height = grid.width, max(1, min(height, _PATCH_SIDE**2 // grid.width))
-    steps = np.arange(min(1024, max(_PATCHES, _READ_VALUES // (width * height * len(stack.bands)))))
+    steps = np.arange(min(1024, max(_PATCHES, pixels // (width * height))))
     xs = ((0.5 + steps * 0.7548776662) % 1 * grid.width // width * width).astype(int)
     ys = ((0.5 + steps * 0.5698402910) % 1 * grid.height // height * height).astype(int)
     return [Window(x, y, width, height) for y, x in sorted(set(zip(ys.tolist(), xs.tolist(), strict=True)))]

@@ -20,7 +20,7 @@ def language() -> str:
 def tr(text: str | Message, /, **values: object) -> str:
     """A template, translated and filled in. Users' text belongs in `values`, never in the template."""
     if isinstance(text, Message):
-        text, values = text.template, text.values
+        return tr(text.template, **text.values)
     template = _catalogue(language()).get(text, text)
     return template.format(**{key: tr(value) if isinstance(value, Message) else value for key, value in values.items()})
 
