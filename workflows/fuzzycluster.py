@@ -15,7 +15,7 @@ from ..geodata.ground import Ground
 from ..geodata.legend import Legend
 from ..geodata.stack import Stack
 from ..geodata.writer import Layout, write_blocks
-from ..methods.fcm.choice import Choice, choose
+from ..methods.fcm.choice import Choice, choose, start_for
 from ..methods.fcm.clusters import Clusters, gaps
 from ..methods.fcm.fitting import fit
 from ..methods.fcm.neighbourhood import Neighbourhood, Noise
@@ -25,14 +25,15 @@ from ..methods.fcm.start import thumbnail
 from ..progress import Progress
 from .fuzzycluster_pixels import Pixels, Scene, gather_points, open_scene, scene_noise
 
-_STEPS_A_DEVIATION = 3  # filtered colours that differ by less of the noise are counted as one
+_UNSETTLED = 1e-3  # of the spread; a centre that moves less changes hardly a pixel
 _COLLAPSED = 1e-4  # of the variance
 
 
 @dataclass(frozen=True)
 class Clustering:
     scene: Scene
-    points: Points
+    sample: Points  # weighted by area
+    colours: int  # how many distinct ones the fit iterated over
     clusters: Clusters
     choice: Choice | None  # where the count was chosen
     legend: Legend
@@ -63,8 +64,8 @@ def fuzzy_cluster(
     if improved and settings.alpha > 0:
         scene = _with_neighbourhood(scene, settings.alpha, noise, work.progress)
     near = scene.pixels.neighbourhood
-    points = gather_points(scene, settings.seed, work.part(0.02, 0.4))
-    points = points.distinct(np.sqrt(near.variances) / _STEPS_A_DEVIATION if near else None)
+    sample, points = gather_points(scene, settings.seed, work.part(0.02, 0.4))
+    points = points.distinct(near.steps if near else None)
 
     fitting, choice = settings.fit if improved else settings.fit.classic(), None
     if start is None:
@@ -79,7 +80,8 @@ def fuzzy_cluster(
     legend = _legend(scene, clusters)
     totals = _write_maps(scene.pixels, clusters, legend, paths, with_areas, work.part(0.6, 1))
     counts = totals.get("pixels", np.empty(0))
-    return Clustering(scene, points, clusters, choice, legend, counts, totals.get("m2", counts * np.nan) / 1e4)
+    hectares = totals.get("m2", counts * np.nan) / 1e4
+    return Clustering(scene, sample, len(points), clusters, choice, legend, counts, hectares)
 
 
 def _with_neighbourhood(scene: Scene, alpha: float, noise: Noise | None, progress: Progress) -> Scene:
@@ -98,9 +100,9 @@ def _start(
     progress: Progress,
 ) -> tuple[np.ndarray, Choice | None]:
     """Centres that fit the thumbnail, from dark to bright."""
-    small = thumbnail(points, settings.clusters or MOST_CHOSEN, settings.seed, progress.part(0, 0.2))
+    small = thumbnail(points, max(settings.clusters, MOST_CHOSEN), settings.seed, progress.part(0, 0.2))
     if settings.clusters:
-        start, choice = small.start(settings.clusters), None
+        start, choice = start_for(small, settings.clusters, noise, _grain(scene), progress), None
     else:
         choice = choose(small, MOST_CHOSEN, FitSettings(), noise, progress.part(0.2, 0.9), _grain(scene))
         start = choice.clusters.centres
@@ -125,7 +127,7 @@ def _grain(scene: Scene) -> float:
 
 
 def _name_faults(clusters: Clusters, points: Points, progress: Progress) -> None:
-    if not clusters.converged:
+    if not clusters.converged and clusters.moves[-1] > _UNSETTLED:
         progress.warn(
             Message(
                 "After {count} iterations, a centre still moved by {move:.1g} of the image's spread. Raise "
@@ -166,7 +168,7 @@ def _write_maps(
 def _map_block(
     pixels: Pixels, clusters: Clusters, memberships: bool, counted: bool, ground: Ground | None, window: Window
 ) -> dict[str, np.ndarray]:
-    values = pixels.read(window).reshape(pixels.bands, -1)
+    values = pixels.read(window)[0].reshape(pixels.bands, -1)
     found, missing = clusters.assign(values, memberships=memberships), np.isnan(values[0])
     codes = found.labels.astype(np.uint8) + np.uint8(1)
     codes[missing] = 0

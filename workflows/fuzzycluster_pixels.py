@@ -41,13 +41,13 @@ class Pixels:
     def windows(self, extra_depth: int = 0) -> list[Window]:
         return windows(self.stack.grid, 2 * self.bands + extra_depth, self.stack.readers[0].stored)
 
-    def read(self, window: Window) -> np.ndarray:
-        """(bands, height, width), with NaN in every band of a missing pixel."""
+    def read(self, window: Window) -> tuple[np.ndarray, np.ndarray]:
+        """(bands, height, width), with NaN in every band of a missing pixel; and each pixel's say in the fit."""
         values, valid = self.stack.read(window.grown(self.neighbourhood.passes) if self.neighbourhood else window)
         values = self.converted(values)
         if not valid.all():
             np.copyto(values, np.nan, where=~valid)
-        return self.neighbourhood.filter(values) if self.neighbourhood else values
+        return self.neighbourhood.filter(values) if self.neighbourhood else (values, valid)
 
     def converted(self, values: np.ndarray) -> np.ndarray:
         """Stored values, bands first, in the clustering's units. They may be overwritten."""
@@ -142,7 +142,7 @@ def scene_noise(scene: Scene, work: Work) -> Noise | None:
 
 
 def _differences(pixels: Pixels, most: int, window: Window) -> list[np.ndarray]:
-    values = pixels.read(window)
+    values = pixels.read(window)[0]
     valid, flat = ~np.isnan(values[0]), values.reshape(len(values), -1)
     across, down = valid.copy(), valid.copy()
     across[:, -1] = down[-1] = False
@@ -157,8 +157,8 @@ def _differences(pixels: Pixels, most: int, window: Window) -> list[np.ndarray]:
     return found
 
 
-def gather_points(scene: Scene, seed: int, work: Work) -> Points:
-    """Every pixel of a small scene; of a large one, a weighted sample that keeps rare colours."""
+def gather_points(scene: Scene, seed: int, work: Work) -> tuple[Points, Points]:
+    """Every pixel of a small scene; of a large one, a sample that keeps rare colours. Weighted by area, and by say."""
     pixels, grid = scene.pixels, scene.pixels.stack.grid
     most = min(MOST_POINTS, MOST_VALUES // pixels.bands)
     reservoir, sampler = Reservoir(most), None
@@ -171,4 +171,4 @@ def gather_points(scene: Scene, seed: int, work: Work) -> Points:
 
 def _draw_block(pixels: Pixels, sampler: Sampler | None, window: Window) -> Draw:
     stride = pixels.stack.grid.width
-    return (sampler.draw if sampler else draw_all)(pixels.read(window), window.y * stride + window.x, stride)
+    return (sampler.draw if sampler else draw_all)(*pixels.read(window), window.y * stride + window.x, stride)

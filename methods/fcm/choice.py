@@ -7,10 +7,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from ...progress import Progress
-from .clusters import Clusters, gaps
+from .clusters import Clusters, gaps, nearest
 from .fitting import fit
 from .points import Points
-from .settings import FitSettings
+from .settings import MOST_CHOSEN, FitSettings
 from .start import Thumbnail
 
 DEEP_ENOUGH = 0.1  # a valley's depth, as a share of its lower peak, once chance is allowed for
@@ -33,20 +33,15 @@ class Trial:
 class Choice:
     trials: dict[int, Trial]  # by count
     apart: int  # the most clusters that valleys keep apart, or 0
-    enough: int  # the fewest that explain enough, or 0
+    enough: int  # the fewest that explain nearly as much as any number does, or 0
 
     @property
     def count(self) -> int:
-        return max(self.apart, self.enough) or self._elbow()
+        return max(self.apart, self.enough)
 
     @property
     def clusters(self) -> Clusters:
         return self.trials[self.count].clusters
-
-    def _elbow(self) -> int:
-        """The fewest that explain nearly as much as the most do."""
-        best = max(trial.explained for trial in self.trials.values())
-        return min(count for count, trial in self.trials.items() if trial.explained >= ENOUGH_EXPLAINED * best)
 
 
 def choose(
@@ -66,34 +61,69 @@ def choose(
     rough = replace(settings, radius=False, tolerance=1e-3, max_iterations=30)
     starts = small.starts(most)
     signal = max(small.points.variance - (noise or 0), np.finfo(float).tiny)
-    # Whole numbers leave gaps too. Those part classes only where each value can be a class of its own.
-    least_gap = max(4 * (noise or 0) / len(small.points.values), (_GRAINS * grain) ** 2 * (len(small.points) > most))
-    trials = {}
-    for count in range(min(2, len(starts)), len(starts) + 1):
-        clusters = fit(small.points, starts[count], rough)
+    least_gap = _least_gap(small.points, noise, grain)
+
+    def trial(start: np.ndarray) -> Trial:
+        clusters = fit(small.points, start, rough)
         labels, distances = clusters.assign(small.points.values)[:2]
         left = np.average(distances, weights=small.points.weights) - (noise or 0)
-        valley = shallowest_valley(small.points, labels, clusters.centres, least_gap)
-        trials[count] = Trial(clusters, valley, float(np.clip(signal - left, 0, signal) / signal))
-        progress((count / len(starts)) ** 2)
-    apart = max((count for count, trial in trials.items() if trial.valley >= DEEP_ENOUGH), default=0)
-    enough = min((count for count, trial in trials.items() if trial.explained >= ENOUGH_EXPLAINED), default=0)
-    return Choice(trials, apart, 0 if noise is None else enough)
+        depths = valleys(small.points, labels, clusters.centres, least_gap)
+        return Trial(
+            clusters, float(depths.min()) if len(depths) else 0.0, float(np.clip(signal - left, 0, signal) / signal)
+        )
+
+    trials = {}
+    for count in range(min(2, len(starts)), len(starts) + 1):
+        trials[count] = trial(starts[count])
+        progress(0.7 * (count / len(starts)) ** 2)
+    found = peaks(small.points, starts[len(starts)], least_gap, progress)
+    if len(found) in trials and trials[len(found)].valley < DEEP_ENOUGH:
+        trials[len(found)] = max(trials[len(found)], trial(found), key=lambda each: each.valley)
+    apart = max((count for count, each in trials.items() if each.valley >= DEEP_ENOUGH), default=0)
+    best = max(each.explained for each in trials.values())
+    enough = min(count for count, each in trials.items() if each.explained >= ENOUGH_EXPLAINED * best)
+    return Choice(trials, apart, 0 if apart and noise is None else enough)
 
 
-def shallowest_valley(points: Points, labels: np.ndarray, centres: np.ndarray, least_gap: float) -> float:
+def start_for(small: Thumbnail, count: int, noise: float | None, grain: float, progress: Progress) -> np.ndarray:
+    """The density's peaks, if there are just `count`; else the thumbnail's own start."""
+    if count < MOST_CHOSEN:
+        found = peaks(small.points, small.start(MOST_CHOSEN), _least_gap(small.points, noise, grain), progress)
+        if len(found) == count:
+            return found
+    return small.start(count)
+
+
+def _least_gap(points: Points, noise: float | None, grain: float) -> float:
+    """Stored values leave gaps too. Those part classes only where each value can be a class of its own."""
+    return max(4 * (noise or 0) / len(points.values), (_GRAINS * grain) ** 2 * (len(points) > MOST_CHOSEN))
+
+
+def peaks(points: Points, centres: np.ndarray, least_gap: float, progress: Progress) -> np.ndarray:
+    """Merge clusters, nearest first, until valleys part them all. That finds two close peaks beside a broad one."""
+    while True:
+        progress.check()
+        labels = nearest(points.values, centres)[0]
+        joined = valleys(points, labels, centres, least_gap) < DEEP_ENOUGH
+        if not joined.any():
+            return centres
+        pairs = np.array(np.triu_indices(len(centres), 1))[:, joined]
+        pair = pairs[:, np.argmin(gaps(centres)[tuple(pairs)])]
+        masses = np.bincount(labels, points.weights, len(centres))[pair] + 1e-9
+        centres = np.vstack([np.delete(centres, pair, 0), np.average(centres[pair], 0, masses)])
+
+
+def valleys(points: Points, labels: np.ndarray, centres: np.ndarray, least_gap: float) -> np.ndarray:
     """For every two clusters, the density of their points along the line that joins them: how far does it dip?"""
-    squares = gaps(centres)
-    if len(centres) < 2 or squares.min() <= least_gap:
-        return 0.0
+    squares = np.maximum(gaps(centres), np.finfo(np.float32).tiny)
     density, variance = _profiles(points, labels, centres, squares)
     pairs = np.triu_indices(len(centres), 1)
     density, variance = density[pairs], variance[pairs]
     sure = density - _STANDARD_ERRORS * np.sqrt(variance)
     possible = density + _STANDARD_ERRORS * np.sqrt(variance)
-    peaks = np.minimum(np.maximum.accumulate(sure, 1), np.maximum.accumulate(sure[:, ::-1], 1)[:, ::-1])
-    depths = 1 - possible / np.maximum(peaks, 1e-30)
-    return max(0.0, float(depths[:, _MARGIN : _MARGIN + _STEPS + 1].max(1).min()))
+    crests = np.minimum(np.maximum.accumulate(sure, 1), np.maximum.accumulate(sure[:, ::-1], 1)[:, ::-1])
+    depths = (crests - possible) / np.maximum(crests, 1e-30)
+    return np.maximum(depths[:, _MARGIN : _MARGIN + _STEPS + 1].max(1), 0) * (squares[pairs] > least_gap)
 
 
 def _profiles(points: Points, labels: np.ndarray, centres: np.ndarray, squares: np.ndarray) -> list[np.ndarray]:
@@ -106,7 +136,7 @@ def _profiles(points: Points, labels: np.ndarray, centres: np.ndarray, squares: 
     for cluster, centre in enumerate(centres):
         own = np.flatnonzero(labels == cluster)
         along = np.einsum("kb,bn->kn", centres - centre, points.values[:, own] - centre[:, None])
-        steps = np.rint(along / squares[cluster][:, None] * _STEPS).astype(int) + _MARGIN
+        steps = np.rint(along / squares[cluster][:, None] * _STEPS).clip(-length, length).astype(int) + _MARGIN
         others, members = np.nonzero((steps >= 0) & (steps < length))
         bins, chosen = others * length + steps[others, members], own[members]
         for total, amounts in zip(sums, (weights[chosen], weights[chosen] ** 2 / points.seen[chosen]), strict=True):

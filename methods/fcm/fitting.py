@@ -15,14 +15,15 @@ from .settings import FitSettings
 
 # A covariance costs bands² a point, and settles long before the centres do.
 RADIUS_ITERATIONS = (0, 2, 8)
+FULL_COVARIANCE = 16  # with more bands than this, they are taken as independent
 VARIANCE_FLOOR = 1e-6  # of the points' variance: a flat fill has a singular covariance
-CHUNK_WORK = 1 << 22  # products in one job; it does not depend on the threads, so neither does the result
+CHUNK_WORK = 1 << 21  # products in one job; it does not depend on the threads, so neither does the result
 
 
 class Sums(NamedTuple):
     masses: np.ndarray  # (clusters,) Σ w uᵐ
     moments: np.ndarray  # (clusters, bands) Σ w uᵐ (x − v)
-    scatter: np.ndarray  # (clusters, bands, bands), or empty
+    scatter: np.ndarray  # (clusters, bands, diagonals) of Σ w uᵐ (x − v)(x − v)ᵀ, from the main one down
 
 
 def fit(
@@ -47,8 +48,9 @@ def fit(
         shifts = sums.moments / masses[:, None] * (masses > 1e-20 * masses.sum())[:, None]
         centres += shifts
         if measuring:
-            covariances = sums.scatter / masses[:, None, None] - shifts[:, :, None] * shifts[:, None, :]
-            radii = cluster_radii(covariances, VARIANCE_FLOOR * variance, centres)
+            radii = cluster_radii(
+                _principal_variances(sums.scatter / masses[:, None, None], shifts), VARIANCE_FLOOR * variance, centres
+            )
         # Less than float32 can tell apart is no move, or values far from 0 would never converge.
         beyond_rounding = np.maximum(np.abs(shifts) - np.spacing(np.abs(plain(centres))), 0)
         moves.append(float(np.sqrt((beyond_rounding**2).sum(1).max() / variance)))
@@ -58,9 +60,19 @@ def fit(
     return Clusters(centres, radii, settings.fuzziness, tuple(moves), moves[-1] <= settings.tolerance)
 
 
-def cluster_radii(covariances: np.ndarray, floor: float, centres: np.ndarray) -> np.ndarray:
+def _principal_variances(scatter: np.ndarray, shifts: np.ndarray) -> np.ndarray:
+    """Of each fuzzy covariance, about the centre that has just shifted."""
+    if scatter.shape[2] == 1:
+        return scatter[:, :, 0] - shifts**2
+    rows, columns = np.tril_indices(shifts.shape[1])
+    covariances = -shifts[:, :, None] * shifts[:, None, :]
+    covariances[:, rows, columns] += scatter[:, rows, rows - columns]
+    return np.linalg.eigvalsh(covariances, "L")
+
+
+def cluster_radii(variances: np.ndarray, floor: float, centres: np.ndarray) -> np.ndarray:
     """r² = det(A)^(1/bands), after Kaymak & Setnes; but no further than halfway to the next centre."""
-    volumes = np.exp(np.log(np.maximum(np.linalg.eigvalsh(covariances), floor)).mean(1))
+    volumes = np.exp(np.log(np.maximum(variances, floor)).mean(1))
     return np.sqrt(np.minimum(volumes, gaps(centres).min(1) / 4))
 
 
@@ -79,11 +91,12 @@ def weighted_sums(
     progress: Progress,
 ) -> Sums:
     clusters, bands = centres.shape
-    chunk = TILE * max(4, CHUNK_WORK // (TILE * centres.size))
+    chunk = TILE * max(1, CHUNK_WORK // (TILE * centres.size))
+    diagonals = scatter * (bands if bands <= FULL_COVARIANCE else 1)
     model = plain(centres), plain(cores), float(fuzziness)
 
     def empty() -> Sums:
-        return Sums(np.zeros(clusters), np.zeros(centres.shape), np.zeros((clusters if scatter else 0, bands, bands)))
+        return Sums(np.zeros(clusters), np.zeros(centres.shape), np.zeros((clusters, bands, diagonals)))
 
     def part(first: int) -> Sums:
         progress.check()
@@ -92,7 +105,7 @@ def weighted_sums(
         return sums
 
     total = empty()
-    run = threads.map if threads and len(points) > chunk and not (scatter and bands > 32) else map
+    run = threads.map if threads and len(points) > chunk else map
     for sums in run(part, range(0, len(points), chunk)):
         for whole, addition in zip(total, sums, strict=True):
             whole += addition

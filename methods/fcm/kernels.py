@@ -7,7 +7,7 @@ import numpy as np
 
 from ...kernel import kernel
 
-TILE = 256
+TILE = 512
 ONE = np.float32(1)
 TINY = np.float32(1e-30)  # stands in for D = 0, so that clusters which tie there share the membership
 LEAST_RATIO = np.float32(1e-12)  # smaller ones change nothing, and their products would be slow denormals
@@ -94,7 +94,7 @@ def accumulate(
     moments: np.ndarray,
     scatter: np.ndarray,
 ) -> None:
-    """Add Σ w uᵐ, Σ w uᵐ (x − v) and, unless `scatter` is empty, the lower half of Σ w uᵐ (x − v)(x − v)ᵀ."""
+    """Add Σ w uᵐ, Σ w uᵐ (x − v), and as many diagonals of Σ w uᵐ (x − v)(x − v)ᵀ as `scatter` has room for."""
     clusters, bands = centres.shape
     ratios, shares = np.empty((clusters, TILE), np.float32), np.empty((clusters, TILE), np.float32)
     rows, labels = np.empty((4, TILE), np.float32), np.empty(TILE, np.int32)
@@ -103,7 +103,11 @@ def accumulate(
         least, total, scale, pull = rows[0, :size], rows[1, :size], rows[2, :size], rows[3, :size]
         _distances(values, start, centres, cores, ratios, least, labels)
         _shares(ratios, least, fuzziness, shares, total)
-        _power(total, np.float32(-fuzziness), scale)
+        if fuzziness == 2:
+            for point in range(size):
+                scale[point] = ONE / (total[point] * total[point])
+        else:
+            _power(total, np.float32(-fuzziness), scale)
         weight = weights[start:]
         for point in range(size):
             scale[point] *= weight[point]
@@ -118,11 +122,12 @@ def accumulate(
                 for point in range(size):
                     moment += pull[point] * (row[point] - centre)
                 moments[cluster, band] += moment
-                for other in range(band + 1 if len(scatter) else 0):
+                for diagonal in range(min(band + 1, scatter.shape[2])):
+                    other = band - diagonal
                     column, middle, product = values[other, start:], centres[cluster, other], np.float32(0)
                     for point in range(size):
                         product += pull[point] * (row[point] - centre) * (column[point] - middle)
-                    scatter[cluster, band, other] += product
+                    scatter[cluster, band, diagonal] += product
 
 
 @kernel

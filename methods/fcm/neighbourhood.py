@@ -17,6 +17,7 @@ _REACH_OVER_MEDIAN = (24, 10, 7)
 _ROWS = (0, 0, 0, 1, 1, 2, 2, 2)
 _COLUMNS = (0, 1, 2, 0, 2, 0, 1, 2)
 _ZERO, _ONE = np.float32(0), np.float32(1)
+_LITTLE_SAY = np.float32(0.01)
 _SUPPORT = 3  # neighbours that must agree before they outvote a lone pixel
 
 
@@ -44,42 +45,52 @@ class Neighbourhood:
     noise: Noise
     passes: int = 2  # one leaves over half of the noise's amplitude
 
-    def filter(self, values: np.ndarray) -> np.ndarray:
-        """Of (bands, height, width) values with NaN where missing, all but a halo as wide as `passes`."""
+    def filter(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Of (bands, height, width) values with NaN where missing, all but a halo as wide as `passes`.
+
+        Also gives each pixel's say in the fit. One unlike most of its neighbours, as in a clump of specks or the blend
+        along a border, has little: too little to found a cluster, unless there are as many as thin lines have.
+        """
         for done in range(self.passes):
-            values = smooth(values, self.alpha, self.noise.reach * self._noise_left(done))
-        return values
+            values, alike = smooth(values, self.alpha, self.noise.reach * self._noise_left(done))
+        return values, np.where(alike >= 4, _ONE, _LITTLE_SAY)
 
     @property
     def variances(self) -> np.ndarray:
         """Of the noise that the filter leaves."""
         return self.noise.variances * self._noise_left(self.passes)
 
+    @property
+    def steps(self) -> np.ndarray:
+        """Filtering makes every colour distinct. Those within a third of the noise's deviation may count as one."""
+        return np.sqrt(self.variances) / 3
+
     def _noise_left(self, passes: int) -> float:
         impulse = np.pad(np.ones((1, 1, 1)), ((0, 0), (2 * passes,) * 2, (2 * passes,) * 2))
         for _ in range(passes):
-            impulse = smooth(impulse, self.alpha, np.inf)
+            impulse = smooth(impulse, self.alpha, np.inf)[0]
         return float((impulse**2).sum())
 
 
-def smooth(values: np.ndarray, alpha: float, reach: float) -> np.ndarray:
-    """One pass, which drops the outermost pixels.
+def smooth(values: np.ndarray, alpha: float, reach: float) -> tuple[np.ndarray, np.ndarray]:
+    """One pass, which drops the outermost pixels; and the number of each pixel's neighbours that are like it.
 
     Only neighbours within `reach` count, or borders would blend into a third class. A pixel with fewer than two of
     them is a speck, and takes the colour that its neighbours agree on; a line one pixel wide has two.
     """
     values = np.require(values, np.float32, ["C", "W"])
     result = np.empty((len(values), values.shape[1] - 2, values.shape[2] - 2), np.float32)
-    _smooth(values, np.float32(alpha / (1 + alpha)), np.float32(reach), result)
-    return result
+    alike = np.empty(result.shape[1:], np.float32)
+    _smooth(values, np.float32(alpha / (1 + alpha)), np.float32(reach), result, alike)
+    return result, alike
 
 
 @kernel(fastmath=True)
-def _smooth(values: np.ndarray, pull: np.float32, reach: np.float32, result: np.ndarray) -> None:
+def _smooth(values: np.ndarray, pull: np.float32, reach: np.float32, result: np.ndarray, counts: np.ndarray) -> None:
     bands, height, width = result.shape
-    squares, alike = np.empty((8, width), np.float32), np.empty(width, np.float32)
-    votes = np.empty(8, np.int64)
+    squares, votes = np.empty((8, width), np.float32), np.empty(8, np.int64)
     for y in range(height):
+        alike = counts[y]
         for x in range(width):
             alike[x] = 0
         for side in range(8):

@@ -17,6 +17,7 @@ _LANDMARKS = 16
 
 class Draw(NamedTuple):
     values: np.ndarray  # (bands, points)
+    says: np.ndarray  # each one's weight in the fit, from 0 to 1
     chances: np.ndarray  # that each had of being drawn
     lots: np.ndarray  # uniform from 0 to 1, for thinning further
     pixels: np.ndarray  # row × width + column
@@ -41,7 +42,7 @@ class Sampler:
         rarity = len(owners) / len(chosen) / np.maximum(np.bincount(owners, minlength=len(chosen)), 1)
         return Sampler(chosen, share / 3 * (1 + rarity), share / 3 / max(distances.mean(dtype=float), 1e-20), seed)
 
-    def draw(self, values: np.ndarray, first: int, stride: int) -> Draw:
+    def draw(self, values: np.ndarray, says: np.ndarray, first: int, stride: int) -> Draw:
         """From (bands, height, width) values with NaN where missing; `first` and `stride` number their pixels."""
         flat = values.reshape(len(values), -1)
         owners, distances = nearest(flat, self.landmarks)
@@ -49,17 +50,20 @@ class Sampler:
         numbering = first + (self.seed << 32) * 977 % 2**62, stride, values.shape[2]
         count = _draw(owners, distances, plain(self.chances), self.per_distance, *numbering, places, found)
         places = places[:count]
-        return Draw(flat[:, places], *found[:, :count].copy(), pixel_numbers(places, first, stride, values.shape[2]))
+        pixels = _pixel_numbers(places, first, stride, values.shape[2])
+        return Draw(flat[:, places], says.take(places), found[0, :count].copy(), found[1, :count].copy(), pixels)
 
 
-def draw_all(values: np.ndarray, first: int, stride: int) -> Draw:
+def draw_all(values: np.ndarray, says: np.ndarray, first: int, stride: int) -> Draw:
     flat = values.reshape(len(values), -1)
     places = np.flatnonzero(~np.isnan(flat[0]))
     certain, lots = np.ones(len(places), np.float32), np.zeros(len(places), np.float32)
-    return Draw(flat[:, places], certain, lots, pixel_numbers(places, first, stride, values.shape[2]))
+    return Draw(
+        flat[:, places], says.take(places), certain, lots, _pixel_numbers(places, first, stride, values.shape[2])
+    )
 
 
-def pixel_numbers(places: np.ndarray, first: int, stride: int, width: int) -> np.ndarray:
+def _pixel_numbers(places: np.ndarray, first: int, stride: int, width: int) -> np.ndarray:
     return first + places + places // width * (stride - width)
 
 
@@ -76,10 +80,12 @@ class Reservoir:
             self._bar /= 2
             self._draws = [each.part(each.lots <= self._bar) for each in self._draws]
 
-    def points(self) -> Points:
+    def points(self) -> tuple[Points, Points]:
+        """Weighted by area, and by say in the fit."""
         whole = Draw(*(np.concatenate(each, axis=-1) for each in zip(*self._draws, strict=True)))
         whole = whole.part(np.argsort(whole.pixels, kind="stable"))
-        return Points.of(whole.values, 1 / (whole.chances * self._bar), np.ones(len(whole.lots)))
+        by_area = Points.of(whole.values, 1 / (whole.chances * self._bar), np.ones(len(whole.lots)))
+        return by_area, Points.of(by_area.values, by_area.weights * whole.says, whole.says)
 
 
 @kernel

@@ -15,6 +15,7 @@ from .clusters import gaps, nearest
 from .points import Points
 
 THUMBNAIL_POINTS = 12_000
+THUMBNAIL_VALUES = 100_000  # which leaves fewer points where there are many bands
 LEAST_CELLS = 96
 _DRAWS = 7  # landmarks drawn in one pass
 
@@ -59,11 +60,12 @@ def thumbnail(points: Points, most: int, seed: int = 0, progress: Progress | Non
     used = masses > 0
     totals = np.array([np.bincount(owners, band.astype(float) * points.weights) for band in points.values]).T
     chances = np.ones(len(points))
-    if len(points) > THUMBNAIL_POINTS:
+    size = np.clip(THUMBNAIL_VALUES // len(points.values), max(2000, 10 * most), THUMBNAIL_POINTS)
+    if len(points) > size:
         fair_shares = points.weights * (1 / (masses[owners] * used.sum()) + 1 / masses.sum()) / 2
-        chances = np.minimum(THUMBNAIL_POINTS * fair_shares, 1)
+        chances = np.minimum(size * fair_shares, 1)
     kept = np.flatnonzero(rng.random(len(points)) < chances)
-    seen = np.where(chances[kept] < 1, 1, points.seen[kept])
+    seen = np.minimum(points.seen[kept], np.where(chances[kept] < 1, 1, np.inf))
     sample = Points.of(points.values[:, kept], points.weights[kept] / chances[kept], seen)
     return Thumbnail(sample, totals[used] / masses[used, None], masses[used])
 

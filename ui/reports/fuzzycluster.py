@@ -14,7 +14,7 @@ _TABLED_BANDS = 8
 
 
 def cluster_report(result: Clustering, picture: np.ndarray) -> Page:
-    points, count = result.points, len(result.clusters)
+    points, count = result.sample, len(result.clusters)
     found = result.clusters.assign(points.values, top=True)
     left = np.average(found.distance + result.clusters.radii[found.labels] ** 2, weights=points.weights)
     explained = max(0, 1 - left / (points.variance or 1))
@@ -35,11 +35,11 @@ def cluster_report(result: Clustering, picture: np.ndarray) -> Page:
     page.heading(tr("The fit"))
     page.text(
         tr(
-            "{seen:,.0f} of {pixels:,} pixels were fitted on, as {points:,} distinct colours. Iterations on those: "
+            "{seen:,} of {pixels:,} pixels were fitted on, as {points:,} distinct colours. Iterations on those: "
             "{iterations}.",
-            seen=points.seen.sum(dtype=float),
+            seen=len(points),
             pixels=int(result.pixels.sum()),
-            points=len(points),
+            points=result.colours,
             iterations=len(result.clusters.moves),
         )
     )
@@ -49,11 +49,6 @@ def cluster_report(result: Clustering, picture: np.ndarray) -> Page:
 def _reason(choice: Choice) -> str:
     if choice.count == choice.apart:
         return tr("That is the most that stand apart, with few pixels between any two.")
-    if choice.count == choice.enough:
-        return tr(
-            "They shade into each other; that is the fewest that explain {share:.0%} of the variance beyond noise.",
-            share=ENOUGH_EXPLAINED,
-        )
     return tr("They shade into each other, and more would explain little more.")
 
 
@@ -101,7 +96,7 @@ def _add_choice(page: Page, choice: Choice) -> None:
         tr(
             "Every number up to {most} was tried on a thumbnail. Clusters stand apart if, between any two, the density "
             "of pixels dips by {depth:.0%} or more. The choice is the most that stand apart, but at least enough to "
-            "explain {share:.0%} of the variance beyond noise.",
+            "explain {share:.0%} as much of the variance as any number does, noise aside.",
             most=max(choice.trials),
             depth=DEEP_ENOUGH,
             share=ENOUGH_EXPLAINED,
@@ -112,7 +107,7 @@ def _add_choice(page: Page, choice: Choice) -> None:
     axes.bar(counts, [trial.valley for trial in trials], color=ORANGE, label=tr("Shallowest dip"))
     axes.plot(counts, [trial.explained for trial in trials], "o-", color=BLUE, ms=4, label=tr("Variance explained"))
     axes.axhline(DEEP_ENOUGH, color=ORANGE, linestyle=":")
-    axes.axhline(ENOUGH_EXPLAINED, color=BLUE, linestyle=":")
+    axes.axhline(ENOUGH_EXPLAINED * max(trial.explained for trial in trials), color=BLUE, linestyle=":")
     axes.axvline(choice.count, color=GREY, linestyle="--", label=tr("Chosen"))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
