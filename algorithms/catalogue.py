@@ -4,6 +4,7 @@ from .accuracy import Accuracy
 from .applymodel import ApplyModel
 from .base import Algorithm
 from .classify import Classify
+from .digitiseplan import DigitisePlan
 from .erosion import Erosion
 from .forecastload import ForecastLoad
 from .fuzzycluster import FuzzyCluster
@@ -17,4 +18,5 @@ ALGORITHMS: list[type[Algorithm]] = [
     Erosion,
     FuzzyCluster,
     ForecastLoad,
+    DigitisePlan,
 ]

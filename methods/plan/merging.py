@@ -1,0 +1,169 @@
+"""Which cells make one parcel: looking through a base map, hatching and lettering, but not through a parcel line."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from ...progress import Progress
+from ..fcm.clusters import nearest
+from .cells import groups
+from .colours import SAME, is_neutral, is_paper, is_shade
+from .filters import LUMA
+from .regions import Regions
+from .sizes import Sizes
+
+_LINE = 0.7  # a border is a parcel line if this share of it is drawn
+_ROUNDS = 30
+_HATCH_STRIPS = 5
+_HATCH_BINS = 18
+
+
+class Neighbours:
+    """Every border from both sides: a region `own`, and the `other` that it might join."""
+
+    def __init__(self, regions: Regions) -> None:
+        borders = regions.borders
+        inside = np.flatnonzero(~(regions.outside[borders.first] | regions.outside[borders.second]))
+        self.regions, self.border = regions, np.tile(inside, 2)
+        self.own = np.concatenate([borders.first[inside], borders.second[inside]])
+        self.other = np.concatenate([borders.second[inside], borders.first[inside]])
+        self.length, self.drawn = borders.length[self.border], borders.drawn[self.border]
+        self.area = regions.area[self.own]
+
+    @cached_property
+    def difference(self) -> np.ndarray:
+        return np.linalg.norm(self.regions.colour[self.own] - self.regions.colour[self.other], axis=1)
+
+    @property
+    def same(self) -> np.ndarray:
+        return self.difference < SAME
+
+    def shades(self, among: np.ndarray) -> np.ndarray:
+        """Where one is the other with grey under it. Any pale fill nearly passes for paper so shaded, and must not."""
+        one, other = self.regions.colour[self.own[among]], self.regions.colour[self.other[among]]
+        first_darker = (one @ LUMA < other @ LUMA)[:, None]
+        darker, lighter = np.where(first_darker, one, other), np.where(first_darker, other, one)
+        result = among.copy()
+        result[among] = is_shade(darker, lighter) & (is_neutral(darker) | ~is_paper(lighter))
+        return result
+
+    def share(self, chosen: np.ndarray) -> np.ndarray:
+        """For each border, the share of its own region's perimeter that the chosen borders have."""
+        return (np.bincount(self.own, self.length * chosen, len(self.regions)) / self.regions.perimeter)[self.own]
+
+
+Rule = Callable[[Neighbours], np.ndarray]  # how well each own region would join the other; 0 is not at all
+
+
+def merge_parcels(regions: Regions, palette: np.ndarray, sizes: Sizes, smallest: float, progress: Progress) -> None:
+    def repeat(rule: Rule, marks: bool = False) -> None:
+        for _ in range(_ROUNDS):
+            progress.check()
+            if not _join_best(regions, rule, marks):
+                break
+
+    repeat(_undivided)
+    repeat(lambda pairs: _strokes(pairs, sizes), marks=True)
+    repeat(_undivided)
+    _merge_hatching(regions, sizes)
+    repeat(_undivided)
+    repeat(lambda pairs: _lettering(pairs, sizes), marks=True)
+    repeat(lambda pairs: _scraps(pairs, palette, sizes, smallest), marks=True)
+    repeat(_undivided)
+
+
+def _join_best(regions: Regions, rule: Rule, marks: bool) -> bool:
+    """Each region joins at most one, and a larger one, so that no scrap becomes a bridge between two parcels."""
+    pairs = Neighbours(regions)
+    larger = regions.area[pairs.other] + 0.5 * (pairs.other < pairs.own) > pairs.area
+    scores = rule(pairs) * larger
+    order = np.flatnonzero(scores)
+    order = order[np.argsort(-scores[order], kind="stable")]
+    best = order[np.unique(pairs.own[order], return_index=True)[1]]
+    if len(best):
+        if marks:
+            regions.silence(pairs.own[best])
+        regions.merge(pairs.own[best], pairs.other[best])
+    return bool(len(best))
+
+
+def _undivided(pairs: Neighbours) -> np.ndarray:
+    """One colour with no parcel line between. Where parcels have outlines, also two shades with none between."""
+    regions = pairs.regions
+    paper = is_paper(regions.colour)
+    open_ = (pairs.drawn < _LINE) & (pairs.length > 0.1 * np.sqrt(pairs.area))
+    joins = (open_ & pairs.same) | (paper[pairs.own] & paper[pairs.other] & ~_enclosed(pairs))
+    if regions.outlined:
+        joins |= pairs.shades(open_ & (pairs.drawn < 0.3))
+    return joins * pairs.length * (1.01 - pairs.drawn)
+
+
+def _enclosed(pairs: Neighbours) -> np.ndarray:
+    """Paper that a line closes off may yet be a strip of hatching."""
+    return pairs.drawn >= _LINE
+
+
+def _strokes(pairs: Neighbours, sizes: Sizes) -> np.ndarray:
+    """A line or a letter of any colour, with one fill on both sides of it."""
+    regions = pairs.regions
+    thin = (regions.width < sizes.stroke) & (regions.perimeter**2 > 45 * regions.area)
+    longest = np.zeros(len(regions), int)
+    order = np.argsort(pairs.length, kind="stable")
+    longest[pairs.own[order]] = pairs.other[order]
+    around = np.linalg.norm(regions.colour[pairs.other] - regions.colour[longest[pairs.own]], axis=1) < 2 * SAME
+    # Between two drawn lines lies a narrow road or a strip of hatching.
+    ruled = pairs.share(pairs.drawn >= _LINE) > 0.5
+    return (thin[pairs.own] & around & (pairs.share(around) > 0.75) & ~ruled) * pairs.length
+
+
+def _merge_hatching(regions: Regions, sizes: Sizes) -> None:
+    """Many narrow strips of one colour, joined across the lines that run the way most of their lines do."""
+    pairs = Neighbours(regions)
+    narrow = regions.width < sizes.hatch
+    direction, stray = (each[pairs.border] for each in regions.borders.course())
+    alike = (pairs.difference < 2 * SAME) & (pairs.own < pairs.other)
+    chosen = np.flatnonzero(alike & narrow[pairs.own] & narrow[pairs.other] & (stray < sizes.wobble))
+    if not len(chosen):
+        return
+    own, other, length = pairs.own[chosen], pairs.other[chosen], pairs.length[chosen]
+    field = np.unique(groups(len(regions), own, other)[own], return_inverse=True)[1]
+    bins = np.round(direction[chosen] / np.pi * _HATCH_BINS).astype(int) % _HATCH_BINS
+    tallies = np.zeros((2, field.max() + 1, _HATCH_BINS))
+    np.add.at(tallies[0], (field, bins), length)
+    np.add.at(tallies[1], (field, bins), length > 4)
+    lengths, counts = tallies + np.roll(tallies, 1, 2) + np.roll(tallies, -1, 2)
+    total = tallies[0].sum(1, keepdims=True)
+    hatch = (lengths > 0.25 * total) & (counts >= _HATCH_STRIPS - 1) & (total > 6 * sizes.hatch)
+    joined = hatch[field, bins]
+    regions.hatched[own[joined]] = True
+    regions.merge(own[joined], other[joined])
+
+
+def _lettering(pairs: Neighbours, sizes: Sizes) -> np.ndarray:
+    """What letters cut off a fill, the inside of a label's ring or box, and a parcel that a label cuts in two."""
+    regions = pairs.regions
+    paper = is_paper(regions.colour)
+    small = pairs.area < sizes.letter**2
+    scrap = small & (pairs.difference < 2 * SAME)
+    scrap |= pairs.shades(small & (pairs.share(pairs.drawn > 0.5) > 0.5) & ~paper[pairs.own])
+    island = (pairs.length > 0.99 * regions.perimeter[pairs.own]) & (pairs.area < sizes.label**2)
+    crooked = (regions.borders.course()[1][pairs.border] > 0.6 * sizes.wobble) & (pairs.length < 1.5 * sizes.label)
+    both_paper = paper[pairs.own] & paper[pairs.other] & ~regions.hatched[pairs.own] & ~regions.hatched[pairs.other]
+    joins = scrap | (island & (pairs.same | paper[pairs.own])) | (crooked & pairs.same) | both_paper
+    return joins * pairs.length * (1.5 - pairs.drawn)
+
+
+def _scraps(pairs: Neighbours, palette: np.ndarray, sizes: Sizes, smallest: float) -> np.ndarray:
+    """What is too small or thin for a parcel, unless the sheet draws much of that colour in such small pieces."""
+    regions = pairs.regions
+    fills, distances = nearest(regions.colour.T, palette)
+    known = (distances < (2 * SAME) ** 2) & ~regions.outside
+    small = (regions.area < sizes.letter**2) | (regions.width < 0.6 * sizes.stroke)
+    fine, coarse = (np.bincount(fills, regions.area * (known & each), len(palette)) for each in (small, ~small))
+    fine_grained = known & ((fine > 0.02 * coarse) & (coarse > 0))[fills]
+    road = is_paper(regions.colour) & (regions.area >= sizes.letter**2)
+    scrap = (small & ~fine_grained & ~road) | (regions.area < smallest)
+    return scrap[pairs.own] * pairs.length * (1.5 - pairs.drawn) / (pairs.difference + 100)
