@@ -3,7 +3,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING, Any
 
 from ..errors import Message
-from ..methods.erosion.settings import NDVI_VEGETATION, ErosionSettings, Region
+from ..methods.erosion.settings import NDVI_SOIL, NDVI_VEGETATION, ErosionSettings, Region
 from ..ui.language import tr
 from . import parameters as p
 from .base import Algorithm
@@ -47,7 +47,7 @@ class Erosion(Algorithm):
             practice=run.number("P"),
             crop_c=run.number("CROP_C"),
             max_slope_length=run.number("MAX_SLOPE_LENGTH"),
-            ndvi_soil=run.number("NDVI_SOIL"),
+            ndvi_soil=run.optional_number("NDVI_SOIL"),
             ndvi_vegetation=run.optional_number("NDVI_VEG"),
             z_factor=run.optional_number("Z_FACTOR"),
         )
@@ -75,6 +75,10 @@ class Erosion(Algorithm):
 
 
 def _terrain_and_cover() -> list[Any]:
+    bare = tr(
+        "NDVI at no cover. Empty takes {ndvi}, or for digital numbers the scene's barest land if that is lower.",
+        ndvi=NDVI_SOIL,
+    )
     canopy = tr(
         "NDVI at full cover. Empty takes {ndvi} for reflectance, and the scene's greenest land for digital numbers.",
         ndvi=NDVI_VEGETATION,
@@ -89,7 +93,7 @@ def _terrain_and_cover() -> list[Any]:
         ),
         p.raster("COVER_INPUT", tr("Cover, instead of an image"), tr("Vegetation cover, from 0 to 100 percent."), True),
         *p.advanced(
-            p.number("NDVI_SOIL", tr("NDVI of bare soil"), tr("NDVI at no cover."), ErosionSettings.ndvi_soil, -1, 1),
+            p.number("NDVI_SOIL", tr("NDVI of bare soil"), bare, None, -1, 1),
             p.number("NDVI_VEG", tr("NDVI of closed vegetation"), canopy, None, -1, 1),
             p.number("Z_FACTOR", tr("Metres in a unit of height"), unit, None, 1e-6, 1000),
         ),

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from .settings import NDVI_VEGETATION
+from .settings import NDVI_SOIL, NDVI_VEGETATION
 
-_GREENEST = 95  # the percentile of land that stands for a closed canopy in digital numbers
-_LEAST_CANOPY = 0.35  # or the greenest part of a desert would count as forest
+_PERCENTILES = 2, 95  # of the land's NDVI: bare soil and a closed canopy, in digital numbers
+_LEAST_RANGE = 0.3  # between the ends, or the greenest part of a desert would count as forest
 
 
 @dataclass(frozen=True)
@@ -28,9 +28,8 @@ def ndvi(red: np.ndarray, nir: np.ndarray) -> np.ndarray:
 def cover_and_water(red: np.ndarray, nir: np.ndarray, ends: EndMembers) -> tuple[np.ndarray, np.ndarray]:
     """Cover in percent, and where there is water. The bands have a rim of one cell around the results."""
     index, dark = ndvi(red, nir), nir < ends.dark
-    water = index < min(0, ends.soil)
-    if ends.digital_numbers:  # bare soil may then be negative too, but it is bright
-        water &= dark
+    # In digital numbers bare soil may be negative too, but it is bright.
+    water = (index < 0) & dark if ends.digital_numbers else index < min(0, ends.soil)
     # A shore cell that is mostly water has the NDVI of bare soil, and would ring every lake with erosion.
     shore = _beside(water) & dark[1:-1, 1:-1] & ~np.isnan(index[1:-1, 1:-1])
     cover = np.clip((index[1:-1, 1:-1] - ends.soil) * (100 / (ends.vegetation - ends.soil)), 0, 100)
@@ -42,15 +41,19 @@ def _beside(mask: np.ndarray) -> np.ndarray:
     return rows[:, :-2] | rows[:, 1:-1] | rows[:, 2:]
 
 
-def end_members(red: np.ndarray, nir: np.ndarray, soil: float, vegetation: float | None) -> EndMembers:
-    """For a sample of a scene. Fixed ends need reflectance, so digital numbers give their own vegetation end."""
+def end_members(red: np.ndarray, nir: np.ndarray, soil: float | None, vegetation: float | None) -> EndMembers:
+    """For a sample of a scene. Ends that are not given are fixed for reflectance, and read off digital numbers."""
     index = ndvi(red, nir)
     green, lit = index > 0, ~np.isnan(index)
-    greenest = float(np.percentile(index[green], _GREENEST)) if green.any() else 0.0
+    dark = float(np.median(nir[green] if green.any() else nir)) / 2
+    land = index[lit & (nir >= dark)]
+    barest, greenest = np.percentile(land, _PERCENTILES).tolist() if len(land) else (0, 0)
     digital = _digital_numbers(red[lit], nir[lit], greenest)
+    if soil is None:  # never above the fixed end, or the thinnest part of a forest would count as bare
+        soil = round(min(barest, NDVI_SOIL), 3) if digital else NDVI_SOIL
     if vegetation is None:
-        vegetation = round(min(max(greenest, _LEAST_CANOPY), NDVI_VEGETATION), 3) if digital else NDVI_VEGETATION
-    return EndMembers(soil, vegetation, float(np.median(nir[green] if green.any() else nir)) / 2, digital)
+        vegetation = round(min(max(greenest, soil + _LEAST_RANGE), NDVI_VEGETATION), 3) if digital else NDVI_VEGETATION
+    return EndMembers(soil, vegetation, dark, digital)
 
 
 def _digital_numbers(red: np.ndarray, nir: np.ndarray, greenest: float) -> bool:

@@ -23,6 +23,6 @@ class ErosionSettings:
     practice: float = 1.0  # P
     crop_c: float = 0.3
     max_slope_length: float = 122.0  # metres
-    ndvi_soil: float = NDVI_SOIL
-    ndvi_vegetation: float | None = None  # None decides from the image
+    ndvi_soil: float | None = None  # None decides from the image, as for the next
+    ndvi_vegetation: float | None = None
     z_factor: float | None = None  # metres in a unit of height; None asks the DEM

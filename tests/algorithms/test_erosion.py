@@ -223,6 +223,26 @@ def test_water_flows_in_from_outside_the_mask(erosion, tmp_path):
     assert (found["INTENSITY"] == whole["INTENSITY"] * (ROWS >= 8)).all()
 
 
+def test_blocks_outside_the_limits_are_nodata(erosion, monkeypatch):
+    monkeypatch.setattr(blocks, "BLOCK_PIXELS", 300 * 64)
+    cloud = np.ones((600, 300), np.uint8)
+    cloud[290:310, :100] = 0
+    given = {"LAND_USE": cloud + 1, "FARM_CLASSES": "1"}
+    found = erosion("SLOPE", "FARM", DEM=hills(cloud.shape), EXCLUDE=cloud, **given)
+    for blank in found["INTENSITY"] == 0, np.isnan(found["SLOPE"]), found["FARM"] == 255:
+        assert (blank == cloud).all()
+
+
+def test_rule_mining_takes_the_outputs_as_they_are(erosion, run, tmp_path):
+    shape = 150, 150
+    use = np.where(np.indices(shape)[1] // 15 % 2, 1, 2)
+    erosion("SLOPE", "COVER", "FARM", DEM=hills(shape), COVER_INPUT=np.full(shape, 80), LAND_USE=use, FARM_CLASSES="1")
+    layers = [tmp_path / f"out_{name}.tif" for name in ("INTENSITY", "SLOPE", "COVER", "FARM")]
+    rules = read_rows(run("minerules", LAYERS=layers, TARGET="intensity", OUTPUT="rules.gpkg")["OUTPUT"])
+    certain = {(rule["antecedent"], rule["consequent"]) for rule in rules if rule["confidence"] == 1}
+    assert {("farm=0", "intensity=slight"), ("slope≥15 & farm=1", "intensity≥strong")} <= certain
+
+
 def test_water_and_gaps_are_left_out(erosion):
     heights, image, use = plane(20), np.stack([np.full(SHAPE, 0.11), np.full(SHAPE, 0.29)]), USE.astype(np.float32)
     heights[1, 6], image[:, 3, 6], image[:, 5, 6], image[1, 7, 6], use[9, 6] = -3.4e38, np.nan, 0, 0.02, np.nan
@@ -299,6 +319,7 @@ IMAGE = np.stack([np.full(SHAPE, 0.1), np.full(SHAPE, 0.3)])
         ({"LAND_USE": plane(20), "FARM_CLASSES": "1"}, "not classes"),
         ({"RETIRE": "r.tif"}, "needs to know the farmland"),
         ({"DEM": np.full(SHAPE, np.nan)}, "No cell of"),
+        ({"DEM": np.where(USE == 1, 5, np.nan), "EXCLUDE": 2 - USE}, "No cell of"),
         ({"grid": {"crs": None, "transform": None}}, "has no CRS"),
         (cells(0.0003, None), "has no CRS"),
         ({**cells(0.1), **USLE}, "the limit is 512"),

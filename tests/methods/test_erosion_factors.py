@@ -72,6 +72,14 @@ def test_only_digital_numbers_give_their_own_vegetation_end(pixels, full_cover):
     assert end_members(*scene(*pixels), 0.05, 0.6).vegetation == 0.6
 
 
+@pytest.mark.parametrize(
+    ("pixels", "bare"),
+    [([(15, 85), (20, 70)], 0.05), ([(50, 62), (100, 60), (40, 12)], -0.25), ([(0.04, 0.3), (0.3, 0.2)], 0.05)],
+)
+def test_digital_numbers_can_only_lower_the_soil_end(pixels, bare):
+    assert end_members(*scene(*pixels), None, None).soil == pytest.approx(bare)
+
+
 def test_water_and_its_shore_are_told_from_bare_soil_and_shadow():
     forest, lake, shore, soil, shadow = (15, 85), (14, 11), (15, 20), (90, 80), (10, 20)
     ends = end_members(*scene(forest, forest, lake, soil), 0.05, None)

@@ -94,11 +94,13 @@ def _layouts(settings: ErosionSettings, legend: Legend, retire: Legend) -> list[
 def erosion_block(
     catchment: Catchment, settings: ErosionSettings, wanted: frozenset[str], window: Window
 ) -> dict[str, np.ndarray]:
+    inside = catchment.area.read(window).valid if catchment.area.mask or catchment.area.exclude else None
+    if inside is not None and not inside.any():
+        return {}  # what is never written is nodata
     slope, ls = catchment.relief.read(window)
+    inside = ~np.isnan(slope) if inside is None else inside
     cover, water = catchment.vegetation.read(window)
     land = catchment.land.read(catchment.area.grid, window)
-    limited = catchment.area.mask or catchment.area.exclude
-    inside = catchment.area.read(window).valid if limited else ~np.isnan(slope)
     water &= inside & ~land.farm  # a flooded paddy is farmland still
     covered = inside & ~water & ~np.isnan(cover)
     mapped = covered & land.known

@@ -31,9 +31,9 @@ class Tally:
 
     @staticmethod
     def of(totals: dict[str, np.ndarray]) -> Tally:
-        hectares = totals["m2"].reshape(_SHAPE)[..., 1:] / 1e4
+        hectares = totals.get("m2", np.zeros(_SHAPE)).reshape(_SHAPE)[..., 1:] / 1e4
         tonnes = totals["tonnes"].reshape(_SHAPE)[..., 1:] if "tonnes" in totals else hectares * math.nan
-        water, unknown = totals["unmapped_m2"] / 1e4
+        water, unknown = totals.get("unmapped_m2", np.zeros(2)) / 1e4
         return Tally(hectares, tonnes, float(water), float(unknown))
 
     @property

@@ -46,13 +46,14 @@ def from_image(source: Source, area: Stack, settings: ErosionSettings, work: Wor
         )
     if (nir < red).mean() > 0.5:
         _question_bands(source, float((nir < red).mean()), work)
-    if ends.digital_numbers and settings.ndvi_vegetation is None:
+    if ends.digital_numbers and None in (settings.ndvi_soil, settings.ndvi_vegetation):
         work.progress.warn(
             Message(
-                "“{name}” holds digital numbers, not reflectance, so full cover was taken from its greenest land: "
-                "NDVI {ndvi:.2f}. If the scene has no closed vegetation, set NDVI_VEG or give reflectance.",
+                "“{name}” holds digital numbers, not reflectance, so cover was scaled to the scene: 0% at NDVI "
+                "{soil:.2f} and 100% at {full:.2f}. Reflectance gives a surer result, as do NDVI_SOIL and NDVI_VEG.",
                 name=source.name,
-                ndvi=ends.vegetation,
+                soil=ends.soil,
+                full=ends.vegetation,
             )
         )
     return Vegetation(stack, ends)
