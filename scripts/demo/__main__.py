@@ -1,9 +1,9 @@
 import argparse
 from pathlib import Path
 
-from . import classification, subfolder
+from . import classification, rules, subfolder
 
-METHODS = [classification]
+METHODS = [classification, rules]
 
 parser = argparse.ArgumentParser(prog="make demo")
 parser.add_argument("--image", type=Path)
