@@ -2,6 +2,7 @@
 
 from .accuracy import Accuracy
 from .applymodel import ApplyModel
+from .assessquality import AssessQuality
 from .base import Algorithm
 from .classify import Classify
 from .digitiseplan import DigitisePlan
@@ -19,4 +20,5 @@ ALGORITHMS: list[type[Algorithm]] = [
     FuzzyCluster,
     ForecastLoad,
     DigitisePlan,
+    AssessQuality,
 ]

@@ -1,9 +1,9 @@
 import argparse
 from pathlib import Path
 
-from . import classification, rules, subfolder
+from . import classification, quality, rules, subfolder
 
-METHODS = [classification, rules]
+METHODS = [classification, rules, quality]
 
 parser = argparse.ArgumentParser(prog="make demo")
 parser.add_argument("--image", type=Path)

@@ -1,0 +1,1 @@
+"""Grading a delivery of orthoimage sheets."""
