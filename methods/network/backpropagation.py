@@ -1,20 +1,21 @@
 """The loss of a network, its gradient, and L-BFGS: float32 loops in a fixed order, so that a training repeats.
 
 Weights are one matrix with a row for each hidden unit, `[input weights, threshold | output weights]`, and a last row
-that holds the output thresholds. Both halves, and the number of units, are padded with zeros to a multiple of BLOCK.
+that holds the output thresholds. Both halves, and the number of units, are padded with zeros to a multiple of UNITS.
 Zero rows and columns have no gradient, so the padding stays zero.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...kernel import kernel
 from ...progress import Progress
 from .activation import exp, tanh
+from .lanes import WIDTH, repeat, store
+from .layers import UNITS, add_inputs, aligned
 
 TILE = 256  # samples that pass through both layers while they are in the cache
-BLOCK = 4
 MEMORY = 8  # steps that L-BFGS remembers
 THRESHOLD_DECAY = 0.01  # relative to that of the weights
 
@@ -29,7 +30,7 @@ class Batch(NamedTuple):
 
 
 def padded(count: int) -> int:
-    return -(-count // BLOCK) * BLOCK
+    return -(-count // UNITS) * UNITS
 
 
 def make_batch(values: np.ndarray, classes: np.ndarray, weights: np.ndarray, class_count: int) -> Batch:
@@ -48,25 +49,24 @@ def make_batch(values: np.ndarray, classes: np.ndarray, weights: np.ndarray, cla
     )
 
 
-@kernel(fastmath=True)
-def _add_layer(weights: np.ndarray, source: np.ndarray, target: np.ndarray) -> None:
-    """target += weights · source."""
-    for row in range(0, len(target), 2):
-        for k in range(0, len(source), BLOCK):
-            a0, a1, a2, a3 = weights[row, k], weights[row, k + 1], weights[row, k + 2], weights[row, k + 3]
-            b0, b1 = weights[row + 1, k], weights[row + 1, k + 1]
-            b2, b3 = weights[row + 1, k + 2], weights[row + 1, k + 3]
-            for s in range(TILE):
-                x0, x1, x2, x3 = source[k, s], source[k + 1, s], source[k + 2, s], source[k + 3, s]
-                target[row, s] += a0 * x0 + a1 * x1 + a2 * x2 + a3 * x3
-                target[row + 1, s] += b0 * x0 + b1 * x1 + b2 * x2 + b3 * x3
+@kernel
+def _layer(weights: np.ndarray, source: np.ndarray, target: np.ndarray) -> None:
+    """target = weights · source."""
+    for start in range(0, TILE, WIDTH):
+        for unit in range(0, len(target), UNITS):
+            zero = repeat(0)
+            a, b, c, d = add_inputs((zero, zero, zero, zero), weights, unit, source, start)
+            store(target, unit, start, a)
+            store(target, unit + 1, start, b)
+            store(target, unit + 2, start, c)
+            store(target, unit + 3, start, d)
 
 
 @kernel(fastmath=True)
 def _add_products(left: np.ndarray, right: np.ndarray, target: np.ndarray) -> None:
     """target += left · rightᵀ."""
     for row in range(0, len(left), 2):
-        for k in range(0, len(right), BLOCK):
+        for k in range(0, len(right), UNITS):
             a0 = a1 = a2 = a3 = b0 = b1 = b2 = b3 = np.float32(0)
             for s in range(TILE):
                 x0, x1, x2, x3 = right[k, s], right[k + 1, s], right[k + 2, s], right[k + 3, s]
@@ -80,18 +80,15 @@ def _add_products(left: np.ndarray, right: np.ndarray, target: np.ndarray) -> No
 
 @kernel(fastmath=True)
 def _forward(weights: np.ndarray, values: np.ndarray, hidden: np.ndarray, logits: np.ndarray) -> None:
-    for unit in range(len(hidden)):
-        for s in range(TILE):
-            hidden[unit, s] = 0
-    _add_layer(weights[:, : len(values)], values, hidden)
+    _layer(weights[:, : len(values)], values, hidden)
     for unit in range(len(hidden)):
         for s in range(TILE):
             hidden[unit, s] = tanh(hidden[unit, s])
+    _layer(weights[:, len(values) :].T, hidden, logits)
     for c in range(len(logits)):
         threshold = weights[-1, len(values) + c]
         for s in range(TILE):
-            logits[c, s] = threshold
-    _add_layer(weights[:, len(values) :].T, hidden, logits)
+            logits[c, s] += threshold
 
 
 @kernel(fastmath=True)
@@ -134,10 +131,7 @@ def _back_propagate(weights: np.ndarray, batch: Batch, gradient: np.ndarray, wor
             for s in range(TILE):
                 total += logits[c, s]
             gradient[units, inputs + c] += total
-        for unit in range(units):
-            for s in range(TILE):
-                errors[unit, s] = 0
-        _add_layer(weights[:, inputs:], logits, errors)
+        _layer(weights[:, inputs:], logits, errors)
         for unit in range(units):
             for s in range(TILE):
                 errors[unit, s] *= np.float32(1) - hidden[unit, s] * hidden[unit, s]
@@ -146,7 +140,7 @@ def _back_propagate(weights: np.ndarray, batch: Batch, gradient: np.ndarray, wor
 
 
 @kernel(fastmath=True)
-def _dot(a: np.ndarray, b: np.ndarray) -> float:
+def _dot(a: np.ndarray, b: np.ndarray) -> Any:
     total = np.float32(0)
     for i in range(len(a)):
         total += a[i] * b[i]
@@ -176,14 +170,6 @@ def _two_loops(direction: np.ndarray, moves: np.ndarray, changes: np.ndarray, kn
     for forth in range(known - kept, known):
         i = forth % MEMORY
         _add_multiple(direction, alphas[0, i] - _dot(changes[i], direction) / alphas[1, i], moves[i])
-
-
-def aligned(*shape: int) -> np.ndarray:
-    """Zeros that start on a cache line, where wide loads are twice as fast."""
-    size = int(np.prod(shape))
-    memory = np.zeros(size + 16, np.float32)
-    start = -memory.ctypes.data % 64 // 4
-    return memory[start : start + size].reshape(shape)
 
 
 class Objective:

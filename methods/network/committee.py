@@ -23,6 +23,7 @@ def train_committee(
     design: Antibody,
     antigen: Antigen,
     batch: Batch,
+    few_groups: bool,
     settings: SearchSettings,
     random: np.random.Generator,
     progress: Progress,
@@ -39,9 +40,8 @@ def train_committee(
 
     usual = max(design.hidden, usual_size(antigen.inputs, settings))
     probe = replace(antigen.newborn(usual, design.decay, random), muted=design.muted)
-    early, late = each(antigen.mature, (probe, probe), (EARLY_STEPS, TRIAL_STEPS))
     small, large = each(trained, (design.weights[0], fresh(usual)), (TRIAL_STEPS, TRIAL_STEPS))
-    if _may_stop_early(early, late, large, batch):
+    if few_groups and _may_stop_early(probe, antigen, large, batch):
         hidden, steps, starts = usual, EARLY_STEPS, []
     elif usual > design.hidden and accuracy(large, batch) > accuracy(small, batch) + UNDERFIT:
         # The search saw few samples, in folds that hide the gain from detail. All of them carry a larger network.
@@ -58,11 +58,12 @@ def train_committee(
     return committee
 
 
-def _may_stop_early(early: Antibody, late: Antibody, fitted: np.ndarray, batch: Batch) -> bool:
-    """Where held-out groups gain nothing from a long training, it only learns the quirks of the polygons.
+def _may_stop_early(probe: Antibody, antigen: Antigen, fitted: np.ndarray, batch: Batch) -> bool:
+    """Where held-out groups gain nothing from a long training, it only learns the quirks of a few polygons.
 
     Small classes are learnt last and hardly show in the accuracy, so each must be half learnt by then.
     """
+    early, late = antigen.mature(probe, EARLY_STEPS), antigen.mature(probe, TRIAL_STEPS)
     if 1 - early.accuracy >= EARLY_TOLERANCE * (1 - late.accuracy):
         return False
     return bool(np.all(2 * np.median([_hits(each, batch) for each in early.weights], axis=0) >= _hits(fitted, batch)))

@@ -10,10 +10,10 @@ import numpy as np
 
 from ...kernel import kernel
 from .activation import exp, tanh
-from .lanes import WIDTH, load, multiply_add, prefetch, repeat, store, where_greater
+from .lanes import WIDTH, load, prefetch, repeat, store, where_greater
+from .layers import UNITS, add_inputs, aligned
 from .network import Network
 
-UNITS = 4  # units of a layer whose sums are in registers together
 NEGLIGIBLE = 1e-15  # smaller weights change nothing, and their products would be slow denormals
 
 
@@ -35,7 +35,7 @@ def predict(network: Network, values: np.ndarray, confidence: bool = False, prob
     top = np.empty((int(confidence), padded), np.float32)
     shares = np.empty((network.classes if probabilities else 0, padded), np.float32)
     centre, gain, hidden_layer, output_layer = _in_float32(network)
-    scratch = _aligned(network.inputs), _aligned(len(hidden_layer)), _aligned(len(output_layer)), _aligned(1)
+    scratch = [aligned(rows, WIDTH) for rows in (network.inputs, len(hidden_layer), len(output_layer), 1)]
     _classify(values, centre, gain, hidden_layer, output_layer, network.classes, *scratch, classes, top, shares)
     return Prediction(
         classes[:pixels],
@@ -61,13 +61,6 @@ def _packed(weights: np.ndarray, bias: np.ndarray) -> np.ndarray:
     layer[:units, inputs] = bias
     layer[np.abs(layer) < NEGLIGIBLE] = 0
     return layer
-
-
-def _aligned(rows: int) -> np.ndarray:
-    """Rows of WIDTH zeros that start on a cache line."""
-    memory = np.zeros(rows * WIDTH + 16, np.float32)
-    start = -memory.ctypes.data % 64 // 4
-    return memory[start : start + rows * WIDTH].reshape(rows, WIDTH)
 
 
 @kernel
@@ -124,18 +117,10 @@ def _scale(values: np.ndarray, start: int, centre: np.ndarray, gain: np.ndarray,
 
 @kernel(inline=True)
 def _sums(layer: np.ndarray, unit: int, source: np.ndarray) -> tuple[Any, Any, Any, Any]:
-    """The weighted sums of four units, which share each load of their inputs."""
-    inputs = layer.shape[1] - 1
-    first, second, third, fourth = np.uintp(unit), np.uintp(unit + 1), np.uintp(unit + 2), np.uintp(unit + 3)
-    a, b = repeat(layer[first, inputs]), repeat(layer[second, inputs])
-    c, d = repeat(layer[third, inputs]), repeat(layer[fourth, inputs])
-    for row in range(inputs):
-        lanes = load(source, row, 0)
-        a = multiply_add(lanes, layer[first, row], a)
-        b = multiply_add(lanes, layer[second, row], b)
-        c = multiply_add(lanes, layer[third, row], c)
-        d = multiply_add(lanes, layer[fourth, row], d)
-    return a, b, c, d
+    last = layer.shape[1] - 1
+    a, b = repeat(layer[unit, last]), repeat(layer[unit + 1, last])
+    c, d = repeat(layer[unit + 2, last]), repeat(layer[unit + 3, last])
+    return add_inputs((a, b, c, d), layer, unit, source, 0)
 
 
 @kernel(inline=True)

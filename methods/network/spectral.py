@@ -9,14 +9,17 @@ from scipy.ndimage import gaussian_filter1d
 from ...progress import Progress
 
 SMOOTHING = 1.5  # bands
+HALVED_FROM = 80  # bands. Once smoothed, every second one adds time and nothing else
 
 
 def spectral_transform(standard: np.ndarray, classes: np.ndarray, progress: Progress) -> np.ndarray:
     """The matrix (bands, features) for standardised samples: divide by noise, smooth, half whiten within classes."""
     identity = np.eye(standard.shape[1])
     transform = gaussian_filter1d(identity / _noise(standard, progress), SMOOTHING, axis=1)
+    if len(transform) >= HALVED_FROM:
+        transform = transform[:, ::2]
     within = _covariance(_class_residuals(product(standard, transform, progress), classes), progress)
-    shrunk = within + (np.trace(within) / len(within) + 1e-9) * identity
+    shrunk = within + (np.trace(within) / len(within) + 1e-9) * np.eye(len(within))
     transform = product(transform, inverse_cholesky(shrunk, progress).T, progress)
     return transform / np.sqrt(np.mean(product(standard, transform, progress) ** 2))
 

@@ -20,6 +20,7 @@ SEARCH_SAMPLES = 3_000
 WORK_PER_STEP = 1.2e8  # samples × weights
 SPECTRAL_INPUTS = 16  # fewer bands hardly repeat each other
 SPECTRAL_GAIN = 0.015  # in held-out accuracy
+FEW_GROUPS = 20  # for each class
 ABSENT = -1e4  # the logit of a class with no samples
 
 
@@ -67,7 +68,8 @@ def train(
     if transform is not None:
         features = product(features, transform, progress)
     batch = make_batch(features, classes, weights, len(present))
-    committee = train_committee(design, antigen, batch, settings, random, progress.part(0.6, 1), executor)
+    few_groups = len(np.unique(groups)) < FEW_GROUPS * len(present)
+    committee = train_committee(design, antigen, batch, few_groups, settings, random, progress.part(0.6, 1), executor)
 
     merged = merge(committee, design.first_output)
     inward = merged[:-1, : antigen.inputs]
@@ -79,7 +81,7 @@ def train(
     hidden_bias = merged[:-1, antigen.inputs].copy()
     network = Network(centre, spread, hidden_weights, hidden_bias, outward[:, :-1].copy(), outward[:, -1].copy())
     muted = ~varying
-    muted[varying] = design.muted
+    muted[varying] = design.muted if transform is None else False
     decay = penalty(design.decay, batch)
     return Training(
         network, history, decay, tuple(np.flatnonzero(muted).tolist()), len(committee), transform is not None
@@ -107,6 +109,6 @@ def _choose_inputs(
         return plain, None
     transform = spectral_transform(standard, classes, progress)
     spectral = Antigen(product(standard, transform, progress), classes, weights, folds, progress)
-    probe = plain.newborn(usual_size(plain.inputs, settings), USUAL_DECAY, random)
-    before, after = mapper(executor)(lambda antigen: antigen.mature(probe, 3 * BURST).accuracy, (plain, spectral))
-    return (spectral, transform) if after > before + SPECTRAL_GAIN else (plain, None)
+    probes = [each.newborn(usual_size(plain.inputs, settings), USUAL_DECAY, random) for each in (plain, spectral)]
+    before, after = mapper(executor)(Antigen.mature, (plain, spectral), probes, [3 * BURST] * 2)
+    return (spectral, transform) if after.accuracy > before.accuracy + SPECTRAL_GAIN else (plain, None)
