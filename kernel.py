@@ -17,6 +17,7 @@ from typing import Any, TypeVar, cast, overload
 
 import numba
 from numba.core import caching, compiler, serialize
+from numba.core.runtime import rtsys
 from numba.extending import is_jitted
 from numba.misc.appdirs import user_cache_dir
 
@@ -59,7 +60,7 @@ class _Cache(caching.NullCache):
         self._function = function
 
     def load_overload(self, sig: object, target_context: Any) -> Any:
-        target_context.refresh()
+        rtsys.initialize(target_context)  # all that finished code needs; numba would load its whole compiler here
         try:
             stored = serialize.loads(gzip.decompress(self._path(sig, target_context.codegen()).read_bytes()))
             return compiler.CompileResult._rebuild(target_context, *stored)

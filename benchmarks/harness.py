@@ -40,8 +40,9 @@ def best_time(work: Callable[[], object], repeats: int = 3) -> float:
 
 
 def fair_environment() -> dict[str, str]:
-    """This process's variables, without those that hold a peer's BLAS back."""
-    return {name: value for name, value in os.environ.items() if name not in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE")}
+    """This process's variables, without those that hold a peer's BLAS back or make Python compile at every start."""
+    unfair = "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "PYTHONDONTWRITEBYTECODE"
+    return {name: value for name, value in os.environ.items() if name not in unfair}
 
 
 def require(program: str, package: str) -> str:
