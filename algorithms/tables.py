@@ -115,10 +115,10 @@ def read_table(run: Run, name: str, required: Sequence[str]) -> Sheet:
     """The rows under the header, which is the first row that has every `required` column."""
     table = layers.feature_source(run, name).sourceName()
     first: list[Any] = []
-    for source, skipped in _readings(run, name):
+    for source, skipped, depth in _readings(run, name):
         lines = _lines(run, table, source)
         first = first or lines[0]
-        for place, header in enumerate(lines[: _TITLE_ROWS + 1]):
+        for place, header in enumerate(lines[: depth + 1]):
             if set(required) <= set(map(column_key, header)):
                 return _sheet(table, header, lines[place + 1 :], skipped + place + 2)
     raise Refusal(
@@ -130,24 +130,25 @@ def read_table(run: Run, name: str, required: Sequence[str]) -> Sheet:
     )
 
 
-def _readings(run: Run, name: str) -> Iterator[tuple[Any, int]]:
-    """The table as QGIS opened it; then a CSV from each later line on, since a title hides the columns below it."""
+def _readings(run: Run, name: str) -> Iterator[tuple[Any, int, int]]:
+    """The table, the lines skipped, and how far down its header may be.
+
+    A CSV's first line sets its columns, so a title hides some. It is read again from each later line on.
+    """
     layer = run.value("VectorLayer", name)
-    if layer and layer.providerType() == "delimitedtext":
-        yield _as_text(layer), 0
-    else:
-        yield layers.feature_source(run, name), 0
-    if layer is None or (layer.providerType() != "delimitedtext" and layer.storageType() != "CSV"):
-        return
-    path = Path(QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())["path"])
-    if path.is_file():
-        lines = path.read_bytes().splitlines(keepends=True)
-        for skipped in range(1, min(len(lines), _TITLE_ROWS + 1)):
-            rest = run.work.scratch / f"{name}-{skipped}.csv"
-            rest.write_bytes(b"".join(lines[skipped:]))
-            reread = QgsVectorLayer(str(rest), layer.name(), "ogr")
-            reread.setProviderEncoding(layer.dataProvider().encoding())
-            yield reread, skipped
+    delimited = layer and layer.providerType() == "delimitedtext"
+    source = _as_text(layer) if delimited else layers.feature_source(run, name)
+    path = Path()
+    if delimited or (layer and layer.storageType() == "CSV"):
+        path = Path(QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())["path"])
+    yield source, 0, 0 if path.is_file() else _TITLE_ROWS
+    lines = path.read_bytes().splitlines(keepends=True) if path.is_file() else []
+    for skipped in range(1, min(len(lines), _TITLE_ROWS + 1)):
+        rest = run.work.scratch / f"{name}-{skipped}.csv"
+        rest.write_bytes(b"".join(lines[skipped:]))
+        reread = QgsVectorLayer(str(rest), layer.name(), "ogr")
+        reread.setProviderEncoding(layer.dataProvider().encoding())
+        yield reread, skipped, 0
 
 
 def _as_text(layer: QgsVectorLayer) -> QgsVectorLayer:

@@ -37,6 +37,7 @@ def saved(folder, text, encoding="utf-8"):
         CLEAN.replace(",", "\t"),
         CLEAN.replace("\n", "\n,,\n\n"),
         "Load indices,,\n,,\n" + CLEAN,
+        "Load indices,2024\ncode,share,name\n0701,0.35,居住\nB1,1200.5,'=1+1\n",
         "Load indices\n\n" + CLEAN.replace(",", ";"),
         ' Share (%),CODE,Name\n35 %, 0701 ,居住\n"1,200.5",B1,=1+1\n',
     ],
