@@ -14,6 +14,8 @@ class Plugin:
         if self.provider is None:
             self.provider = Provider()
             QgsApplication.processingRegistry().addProvider(self.provider)
+            self.provider.load_models()
+            self.provider.algorithmsLoaded.emit()
 
     def initGui(self) -> None:
         self.initProcessing()

@@ -26,26 +26,19 @@ GROUPS = {
     "plans": Message("Clusters, plans and load"),
     "quality": Message("Image quality"),
     "bands": Message("Band selection"),
+    "terrasift": Message("Whole jobs (models)"),
 }
 _OPTIONAL_PACKAGES = {"REPORT": ("matplotlib", "jinja2"), "SCHEDULER": ("distributed",)}
 
 
-class Algorithm(QgsProcessingAlgorithm):
-    """QGIS loads every subclass at its start, so one imports numpy, GDAL and its workflow only inside `process`."""
+class Listed:
+    """An entry in the toolbox, in the user's language."""
 
     identifier: ClassVar[str]
     family: ClassVar[str]  # a key of GROUPS
     title: ClassVar[Message]
     summary: ClassVar[Message]  # what to give and what comes out; a blank line starts a paragraph
     keywords: ClassVar[Message]  # separated by commas
-    packages: ClassVar[tuple[str, ...]] = ("numpy", "scipy", "numba")
-
-    def declare(self) -> list[Any]:
-        """Parameters, then outputs that are not destinations."""
-        raise NotImplementedError
-
-    def process(self, run: Run) -> None:
-        raise NotImplementedError
 
     def name(self) -> str:
         return self.identifier
@@ -74,8 +67,21 @@ class Algorithm(QgsProcessingAlgorithm):
     def svgIconPath(self) -> str:
         return icon_path(self.family)
 
-    def createInstance(self) -> Algorithm:
+    def createInstance(self) -> Listed:
         return type(self)()
+
+
+class Algorithm(Listed, QgsProcessingAlgorithm):
+    """QGIS loads every subclass at its start, so one imports numpy, GDAL and its workflow only inside `process`."""
+
+    packages: ClassVar[tuple[str, ...]] = ("numpy", "scipy", "numba")
+
+    def declare(self) -> list[Any]:
+        """Parameters, then outputs that are not destinations."""
+        raise NotImplementedError
+
+    def process(self, run: Run) -> None:
+        raise NotImplementedError
 
     def initAlgorithm(self, configuration: dict[str, Any] | None = None) -> None:
         for definition in self.declare():

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterable
 
-from qgis.core import QgsProcessingProvider
+from qgis.core import QgsApplication, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
 from ..algorithms.catalogue import ALGORITHMS
+from ..algorithms.models import MODELS
 from ..ui.icons import icon_path
 from ..ui.language import tr
 from . import dependencies
@@ -27,6 +28,13 @@ class Provider(QgsProcessingProvider):
     def loadAlgorithms(self) -> None:
         for algorithm in ALGORITHMS:
             self.addAlgorithm(algorithm())
+        if QgsApplication.processingRegistry().providerById(self.id()):
+            self.load_models()
+
+    def load_models(self) -> None:
+        """A model finds its steps in the registry, so this has to wait until the provider is there."""
+        for model in MODELS:
+            self.addAlgorithm(model())
 
     def supportedOutputRasterLayerExtensions(self) -> list[str]:
         return ["tif", "tiff"]
