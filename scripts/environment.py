@@ -21,8 +21,8 @@ SPECIFICATION = Path(__file__).parents[1] / "environment.yml"
 async def build(prefix: Path, qgis: str | None) -> None:
     wanted = yaml.safe_load(SPECIFICATION.read_text(encoding="utf-8"))
     *conda, pip = wanted["dependencies"]
-    if qgis:
-        conda = [f"qgis={qgis}" if name.startswith("qgis=") else name for name in conda]
+    if qgis:  # with whichever Python that version was built for
+        conda = [f"qgis={qgis}", *(name for name in conda if not name.startswith(("qgis=", "python=")))]
     records = await rattler.solve(wanted["channels"], conda, virtual_packages=rattler.VirtualPackage.detect())
     await rattler.install(records, prefix, show_progress=sys.stderr.isatty())
     subprocess.run([prefix / "bin" / "python", "-m", "pip", "install", "--quiet", *pip["pip"]], check=True)
