@@ -3,6 +3,7 @@
 from .accuracy import Accuracy
 from .applymodel import ApplyModel
 from .assessquality import AssessQuality
+from .bandsensitivity import BandSensitivity
 from .base import Algorithm
 from .classify import Classify
 from .digitiseplan import DigitisePlan
@@ -21,4 +22,5 @@ ALGORITHMS: list[type[Algorithm]] = [
     ForecastLoad,
     DigitisePlan,
     AssessQuality,
+    BandSensitivity,
 ]

@@ -1,9 +1,9 @@
 import argparse
 from pathlib import Path
 
-from . import classification, quality, rules, subfolder
+from . import bands, classification, clustering, quality, rules, subfolder
 
-METHODS = [classification, rules, quality]
+METHODS = [classification, clustering, rules, quality, bands]
 
 parser = argparse.ArgumentParser(prog="make demo")
 parser.add_argument("--image", type=Path)

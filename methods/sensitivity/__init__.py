@@ -1,0 +1,1 @@
+"""Which bands a network leans on, and which of them to keep."""
