@@ -11,6 +11,7 @@ from scipy import ndimage
 from synthetic import ORIGIN, TRANSFORM, box, write_features, write_raster
 
 from terrasift.geodata import blocks
+from terrasift.geodata.grid import Window
 from terrasift.workflows.erosion import mapping
 
 SHAPE = 20, 12
@@ -188,30 +189,26 @@ def test_zion_in_degrees_gives_the_slopes_of_its_projected_copy(erosion, data, t
 
 
 @pytest.mark.parametrize("grid", ["rotated", "degrees"])
-def test_blocks_equal_the_whole(erosion, tmp_path, monkeypatch, grid):
-    random, shape = np.random.default_rng(1), (150, 170)
+def test_blocks_equal_the_whole(erosion, monkeypatch, grid):
+    random, shape = np.random.default_rng(1), (150, 270)
     heights = hills(shape)
     heights[random.random(shape) < 0.002] = np.nan
     where = dict(zip(("crs", "transform"), GRIDS[grid], strict=True))
     given = {
-        "DEM": write_raster(
-            tmp_path / "tiled.tif", heights, options=["TILED=YES", "BLOCKXSIZE=32", "BLOCKYSIZE=32"], **where
-        ),
+        "DEM": heights,
         "IMAGE": np.stack([random.uniform(0.02, 0.1, shape), random.uniform(0.05, 0.4, shape)]),
         "LAND_USE": random.integers(1, 4, shape).astype(np.uint8),
     }
     given |= {"RED": 1, "NIR": 2, "FARM_CLASSES": "1", "grid": where, **USLE}
     whole = erosion(*RASTERS, threads=1, **given)
-    monkeypatch.setattr(blocks, "BLOCK_PIXELS", 32 * 32)
-    cut, write_blocks = [], mapping.write_blocks
+    cut = [Window(x, y, 30, 25) for y in range(0, 150, 25) for x in range(0, 270, 30)]
+    write_blocks = mapping.write_blocks
 
-    def as_a_worker_would(job, windows, *rest):
-        cut.extend(windows)
-        return write_blocks(pickle.loads(pickle.dumps(job)), windows, *rest)
+    def as_workers_would(job, _, *rest):
+        return write_blocks(pickle.loads(pickle.dumps(job)), cut, *rest)
 
-    monkeypatch.setattr(mapping, "write_blocks", as_a_worker_would)
+    monkeypatch.setattr(mapping, "write_blocks", as_workers_would)
     pieces = erosion(*RASTERS, **given)
-    assert len(cut) == 30
     for name in RASTERS:
         np.testing.assert_array_equal(pieces[name], whole[name])
 

@@ -35,9 +35,8 @@ class Relief:
     halo: int  # 0 where LS is not needed
 
     def windows(self) -> list[Window]:
-        blocks = self.dem.windows(_DEPTH - 1)
-        # Strips much thinner than their halo would read and route each cell many times.
-        return blocks if blocks[0].height >= self.halo else windows(self.dem.grid, _DEPTH)
+        """Square even for a DEM in strips: thin blocks would be mostly halo, and warp the image many times over."""
+        return windows(self.dem.grid, _DEPTH)
 
     def read(self, window: Window) -> tuple[np.ndarray, np.ndarray | None]:
         """Slope in degrees, and LS."""

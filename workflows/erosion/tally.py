@@ -48,7 +48,7 @@ class Tally:
     @property
     def retiring(self) -> np.ndarray:
         """Which cells of `hectares` and `tonnes` are farmland to retire."""
-        kinds, slope_classes, intensity = np.indices(self.hectares.shape, sparse=True)
+        kinds, slope_classes, intensity = np.ix_(*(np.arange(size) for size in self.hectares.shape))
         return to_retire(kinds, slope_classes, intensity + 1)
 
     def by_intensity(self) -> list[ClassTotals]:
