@@ -6,6 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import NamedTuple
 
 import numpy as np
+from osgeo import gdal
 
 from terrasift.methods.fcm.choice import start_for
 from terrasift.methods.fcm.clusters import Clusters, nearest
@@ -16,7 +17,7 @@ from terrasift.methods.fcm.settings import MOST_CHOSEN, ClusterSettings, FitSett
 from terrasift.methods.fcm.start import thumbnail
 from terrasift.progress import Progress
 
-from .harness import CORES, best_time, print_header, print_row
+from .harness import CORES, best_time, data_folder, print_header, print_row, run_algorithm, scratch_folder
 from .noisy import COLOURS, fields, picture, wrong_share
 
 SIDE = 400
@@ -95,7 +96,7 @@ def cluster(values: np.ndarray, count: int, parts: Parts, seed: int) -> tuple[np
     settings = FitSettings(radius=parts.radius, separation=parts.separation)
     if parts.thumbnail:
         small = thumbnail(points, MOST_CHOSEN, seed)
-        start = fit(small.points, start_for(small, count, variances.sum(), 1, Progress()), settings).centres
+        start = start_for(small, count, settings, variances.sum(), 1, Progress())
     else:
         start = np.random.default_rng(seed).choice(values.T, count, replace=False)
     clusters = fit(points, start, settings)
@@ -121,11 +122,27 @@ def improvements() -> None:
         print(f"| {label} | {' | '.join(cells)} | {1000 * np.mean(seconds):.0f} ms |", flush=True)
 
 
+def real_scenes() -> None:
+    folder = data_folder()
+    gdal.UseExceptions()
+    print("\n| Scene | Clusters | Classic: right | Improved: right |\n|---|---|---|---|")
+    for image, reference in ("indian_pines/cube", "indian_pines/gt"), ("nc_landsat7/image", "nc_landsat7/landclass96"):
+        output, shares = scratch_folder() / "clusters.tif", []
+        for variant in 1, 0:
+            parameters = {"INPUT": folder / f"{image}.tif", "CLUSTERS": 16, "VARIANT": variant, "OUTPUT": output}
+            run_algorithm("fuzzycluster", parameters)
+            clusters, classes = (gdal.Open(str(path)).ReadAsArray() for path in (output, folder / f"{reference}.tif"))
+            known = (clusters > 0) & (classes > 0)
+            counts = np.histogram2d(clusters[known], classes[known], np.arange(20))[0]
+            shares.append(f"{counts.max(axis=1).sum() / known.sum():.1%}")  # each cluster takes its commonest class
+        print(f"| {image.partition('/')[0]} | 16 | {' | '.join(shares)} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=["iteration", "improvements"])
+    parser.add_argument("--only", choices=["iteration", "improvements", "real_scenes"])
     only = parser.parse_args().only
-    for benchmark in iteration, improvements:
+    for benchmark in iteration, improvements, real_scenes:
         if only in (None, benchmark.__name__):
             benchmark()
 

@@ -101,11 +101,12 @@ def _start(
 ) -> tuple[np.ndarray, Choice | None]:
     """Centres that fit the thumbnail, from dark to bright."""
     small = thumbnail(points, max(settings.clusters, MOST_CHOSEN), settings.seed, progress.part(0, 0.2))
+    grain, progress = _grain(scene), progress.part(0.2, 1)
     if settings.clusters:
-        start, choice = start_for(small, settings.clusters, noise, _grain(scene), progress), None
+        start, choice = start_for(small, settings.clusters, fitting, noise, grain, progress), None
     else:
-        choice = choose(small, MOST_CHOSEN, FitSettings(), noise, progress.part(0.2, 0.9), _grain(scene))
-        start = choice.clusters.centres
+        choice = choose(small, MOST_CHOSEN, FitSettings(), noise, progress, grain)
+        start = fit(small.points, choice.clusters.centres, fitting, progress=progress).centres
         progress.note(Message("Clusters chosen: {count}.", count=len(start)))
     if len(start) < settings.clusters:
         progress.warn(
@@ -116,7 +117,6 @@ def _start(
                 count=len(start),
             )
         )
-    start = fit(small.points, start, fitting, progress=progress.part(0.9, 1)).centres
     return start[np.argsort(start.sum(axis=1), kind="stable")], choice
 
 
@@ -172,7 +172,7 @@ def _map_block(
     found, missing = clusters.assign(values, memberships=memberships), np.isnan(values[0])
     codes = found.labels.astype(np.uint8) + np.uint8(1)
     codes[missing] = 0
-    arrays = {"clusters": codes}
+    arrays: dict[str, np.ndarray] = {"clusters": codes}
     if memberships:
         np.copyto(found.memberships, np.nan, where=missing)
         arrays["memberships"] = found.memberships

@@ -22,9 +22,9 @@ MOST_VALUES = 1 << 23
 CHANNELS = ("red", "green", "blue")
 _OTHER_UNITS = 100  # how many times larger one band's values are than another's
 _LARGEST = 1e12  # float32 must hold its square, times a weight
-_NOISE_BLOCKS = 6
+_PATCHES = 24
+_PATCH = 64  # pixels a side
 _NOISE_VALUES = 1 << 20
-_FEW_PAIRS = 2000
 
 
 @dataclass(frozen=True)
@@ -65,6 +65,7 @@ class Pixels:
 class Scene:
     pixels: Pixels
     glance: Points  # an even sample, unfiltered
+    places: np.ndarray  # of its pixels: row × width + column
     names: tuple[str, ...]  # of every band
     used: list[int]
     constants: np.ndarray  # each band's one value, if it was left out for that
@@ -92,7 +93,7 @@ def open_scene(stack: Stack, scaling: Scaling, work: Work) -> Scene:
         names, used, constants = CHANNELS, [0, 1, 2], np.zeros(3)
     else:
         pixels = replace(pixels, gains=_gains(values.astype(float), scaling, work))
-    return Scene(pixels, Points.of(pixels.converted(values)), names, used, constants)
+    return Scene(pixels, Points.of(pixels.converted(values)), seen.pixels, names, used, constants)
 
 
 def _with_extremes(stack: Stack, seen: Survey, work: Work) -> Survey:
@@ -128,16 +129,12 @@ def _gains(values: np.ndarray, scaling: Scaling, work: Work) -> np.ndarray | Non
 
 
 def scene_noise(scene: Scene, work: Work) -> Noise | None:
-    """From a few blocks spread over the scene, or from all if those are nearly empty."""
-    blocks = scene.pixels.windows()
-    places = (0.5 + 0.618034 * np.arange(_NOISE_BLOCKS)) % 1 * len(blocks)
-    few = blocks if len(blocks) <= _NOISE_BLOCKS else [blocks[place] for place in np.unique(places.astype(int))]
-    for chosen in few, blocks:
-        most = max(1, min(_NOISE_VALUES // scene.pixels.bands, 100_000) // len(chosen))
-        found = work.map(partial(_differences, scene.pixels, most), chosen)
-        across, down = (np.concatenate(each, axis=1) for each in zip(*found, strict=True))
-        if across.shape[1] >= _FEW_PAIRS or len(chosen) == len(blocks):
-            break
+    """From a few patches, spread over the pixels that have data."""
+    places = scene.places[((0.5 + 0.618034 * np.arange(_PATCHES)) % 1 * len(scene.places)).astype(int)]
+    rows, columns = np.array(np.divmod(places, scene.pixels.stack.grid.width)) // _PATCH * _PATCH
+    patches = [Window(x, y, _PATCH, _PATCH) for y, x in sorted(set(zip(rows.tolist(), columns.tolist(), strict=True)))]
+    found = work.map(partial(_differences, scene.pixels, _NOISE_VALUES // scene.pixels.bands // len(patches)), patches)
+    across, down = (np.concatenate(each, axis=1) for each in zip(*found, strict=True))
     return measure_noise(across, down, scene.glance.variance)
 
 
@@ -151,22 +148,26 @@ def _differences(pixels: Pixels, most: int, window: Window) -> list[np.ndarray]:
     found = []
     for paired, step in (across, 1), (down, window.width):
         places = np.flatnonzero(paired)
-        if len(places) > most:
-            places = np.random.default_rng(0).choice(places, most)
+        places = places[:: len(places) // most + 1]
         found.append(flat[:, places + step] - flat[:, places])
     return found
 
 
 def gather_points(scene: Scene, seed: int, work: Work) -> tuple[Points, Points]:
     """Every pixel of a small scene; of a large one, a sample that keeps rare colours. Weighted by area, and by say."""
-    pixels, grid = scene.pixels, scene.pixels.stack.grid
-    most = min(MOST_POINTS, MOST_VALUES // pixels.bands)
-    reservoir, sampler = Reservoir(most), None
-    if grid.pixels > most:
-        sampler = Sampler.of(scene.glance, most / 2 / grid.pixels, seed)
-    for draw in work.map(partial(_draw_block, pixels, sampler), pixels.windows()):
-        reservoir.add(draw)
-    return reservoir.points()
+    pixels, most = scene.pixels, min(MOST_POINTS, MOST_VALUES // scene.pixels.bands)
+
+    def gather(expected: float, work: Work) -> tuple[Points, Points]:
+        sampler = Sampler.of(scene.glance, most / 2 / expected, seed) if expected > most else None
+        reservoir = Reservoir(most)
+        for draw in work.map(partial(_draw_block, pixels, sampler), pixels.windows()):
+            reservoir.add(draw)
+        return reservoir.points()
+
+    by_area, by_say = gather(pixels.stack.grid.pixels, work)
+    if pixels.stack.grid.pixels > most and len(by_area) < most // 16:  # most of the grid is empty or masked
+        return gather(by_area.weights.sum(dtype=float), work.part(1, 1))
+    return by_area, by_say
 
 
 def _draw_block(pixels: Pixels, sampler: Sampler | None, window: Window) -> Draw:

@@ -12,13 +12,10 @@ from .fitting import fit
 from .points import Points
 from .settings import MOST_CHOSEN, FitSettings
 from .start import Thumbnail
+from .valleys import valleys
 
 DEEP_ENOUGH = 0.1  # a valley's depth, as a share of its lower peak, once chance is allowed for
 ENOUGH_EXPLAINED = 0.9
-_STEPS = 24  # of the density's profile from one centre to another
-_SMOOTHING = 2.5  # steps
-_MARGIN = 12  # steps beyond either centre
-_STANDARD_ERRORS = 2.5
 _GRAINS = 5  # between centres, before the smoothing hides the gaps between stored values
 
 
@@ -85,13 +82,18 @@ def choose(
     return Choice(trials, apart, 0 if apart and noise is None else enough)
 
 
-def start_for(small: Thumbnail, count: int, noise: float | None, grain: float, progress: Progress) -> np.ndarray:
-    """The density's peaks, if there are just `count`; else the thumbnail's own start."""
+def start_for(
+    small: Thumbnail, count: int, settings: FitSettings, noise: float | None, grain: float, progress: Progress
+) -> np.ndarray:
+    """`count` centres that fit the thumbnail: its density's peaks, if it has just so many."""
+    if settings == settings.classic():  # which has only its objective to go by
+        fits = (fit(small.points, small.start(count, power), settings, progress=progress) for power in (0.5, 1))
+        return min(fits, key=lambda each: each.objective(small.points)).centres
+    start = small.start(count)
     if count < MOST_CHOSEN:
         found = peaks(small.points, small.start(MOST_CHOSEN), _least_gap(small.points, noise, grain), progress)
-        if len(found) == count:
-            return found
-    return small.start(count)
+        start = found if len(found) == count else start
+    return fit(small.points, start, settings, progress=progress).centres
 
 
 def _least_gap(points: Points, noise: float | None, grain: float) -> float:
@@ -111,35 +113,3 @@ def peaks(points: Points, centres: np.ndarray, least_gap: float, progress: Progr
         pair = pairs[:, np.argmin(gaps(centres)[tuple(pairs)])]
         masses = np.bincount(labels, points.weights, len(centres))[pair] + 1e-9
         centres = np.vstack([np.delete(centres, pair, 0), np.average(centres[pair], 0, masses)])
-
-
-def valleys(points: Points, labels: np.ndarray, centres: np.ndarray, least_gap: float) -> np.ndarray:
-    """For every two clusters, the density of their points along the line that joins them: how far does it dip?"""
-    squares = np.maximum(gaps(centres), np.finfo(np.float32).tiny)
-    density, variance = _profiles(points, labels, centres, squares)
-    pairs = np.triu_indices(len(centres), 1)
-    density, variance = density[pairs], variance[pairs]
-    sure = density - _STANDARD_ERRORS * np.sqrt(variance)
-    possible = density + _STANDARD_ERRORS * np.sqrt(variance)
-    crests = np.minimum(np.maximum.accumulate(sure, 1), np.maximum.accumulate(sure[:, ::-1], 1)[:, ::-1])
-    depths = (crests - possible) / np.maximum(crests, 1e-30)
-    return np.maximum(depths[:, _MARGIN : _MARGIN + _STEPS + 1].max(1), 0) * (squares[pairs] > least_gap)
-
-
-def _profiles(points: Points, labels: np.ndarray, centres: np.ndarray, squares: np.ndarray) -> list[np.ndarray]:
-    """(from, to, step) densities, and their variances as estimates."""
-    count, length = len(centres), _STEPS + 2 * _MARGIN + 1
-    offsets = np.arange(length) - np.arange(length)[:, None]
-    bell = np.exp(-0.5 * (offsets / _SMOOTHING) ** 2) * (np.abs(offsets) <= 3 * _SMOOTHING)
-    weights = points.weights.astype(float)
-    sums = np.zeros((2, count, count, length))
-    for cluster, centre in enumerate(centres):
-        own = np.flatnonzero(labels == cluster)
-        along = np.einsum("kb,bn->kn", centres - centre, points.values[:, own] - centre[:, None])
-        steps = np.rint(along / squares[cluster][:, None] * _STEPS).clip(-length, length).astype(int) + _MARGIN
-        others, members = np.nonzero((steps >= 0) & (steps < length))
-        bins, chosen = others * length + steps[others, members], own[members]
-        for total, amounts in zip(sums, (weights[chosen], weights[chosen] ** 2 / points.seen[chosen]), strict=True):
-            total[cluster] = np.bincount(bins, amounts, count * length).reshape(count, length)
-    both_ways = sums + sums.transpose(0, 2, 1, 3)[..., ::-1]
-    return [both_ways[0] @ bell, both_ways[1] @ bell**2]

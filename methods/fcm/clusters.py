@@ -7,8 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ...kernel import kernel
 from .kernels import assign
-from .points import plain
+from .points import Points, plain
 
 
 class Assignment(NamedTuple):
@@ -46,6 +47,11 @@ class Clusters:
     def memberships(self, values: np.ndarray) -> np.ndarray:
         return self.assign(values, memberships=True).memberships
 
+    def objective(self, points: Points) -> float:
+        """Σ w uᵐ D, which the iteration lowers. Over the clusters, a point's Σ uᵐ D is its least D times uᵐ⁻¹."""
+        found = self.assign(points.values, top=True)
+        return float(np.sum(points.weights * found.distance.clip(0) * found.top ** (self.fuzziness - 1), dtype=float))
+
 
 def nearest(values: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each point's nearest centre, and its squared distance."""
@@ -54,6 +60,16 @@ def nearest(values: np.ndarray, centres: np.ndarray) -> tuple[np.ndarray, np.nda
 
 def gaps(centres: np.ndarray) -> np.ndarray:
     """Squared distances between centres, with infinity from each to itself."""
-    squares = np.array([((centres - centre) ** 2).sum(1) for centre in centres], float)
-    np.fill_diagonal(squares, np.inf)
+    squares = np.full((len(centres), len(centres)), np.inf)
+    _gaps(np.require(centres, float, ["C", "W"]), squares)
     return squares
+
+
+@kernel
+def _gaps(centres: np.ndarray, squares: np.ndarray) -> None:
+    for one in range(len(centres)):
+        for other in range(one):
+            square = 0.0
+            for band in range(centres.shape[1]):
+                square += (centres[one, band] - centres[other, band]) ** 2
+            squares[one, other] = squares[other, one] = square

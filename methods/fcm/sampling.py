@@ -57,10 +57,9 @@ class Sampler:
 def draw_all(values: np.ndarray, says: np.ndarray, first: int, stride: int) -> Draw:
     flat = values.reshape(len(values), -1)
     places = np.flatnonzero(~np.isnan(flat[0]))
-    certain, lots = np.ones(len(places), np.float32), np.zeros(len(places), np.float32)
-    return Draw(
-        flat[:, places], says.take(places), certain, lots, _pixel_numbers(places, first, stride, values.shape[2])
-    )
+    pixels = _pixel_numbers(places, first, stride, values.shape[2])
+    lots = pixels * 0.6180339887498949 % 1  # evenly spread, should there be more pixels than expected
+    return Draw(flat[:, places], says.take(places), np.ones(len(places), np.float32), lots, pixels)
 
 
 def _pixel_numbers(places: np.ndarray, first: int, stride: int, width: int) -> np.ndarray:

@@ -26,10 +26,10 @@ class Thumbnail:
     cells: np.ndarray  # (cells, bands) the means of many small regions of colour space
     masses: np.ndarray  # (cells,)
 
-    def starts(self, most: int) -> dict[int, np.ndarray]:
+    def starts(self, most: int, power: float = 0.5) -> dict[int, np.ndarray]:
         """Starting centres for each count up to `most`, or up to the number of distinct points if that is less.
 
-        Cells merge as in Ward's method, but by the square roots of their areas. By the areas themselves, a small class
+        Cells merge as in Ward's method, but by a `power` of their areas. By the areas themselves, a small class
         would be given up to split the noise of a large one; with no areas, stray pixels would become classes.
         """
         centres, masses = self.cells.copy(), self.masses.copy()
@@ -38,7 +38,7 @@ class Thumbnail:
         for count in range(len(masses), 0, -1):
             if count <= most:
                 found[count] = centres[alive]
-            lightness = masses**-0.5
+            lightness = masses**-power
             kept, gone = np.unravel_index(np.argmin(squares / (lightness + lightness[:, None])), squares.shape)
             centres[kept] = np.average(centres[[kept, gone]], 0, masses[[kept, gone]])
             masses[kept] += masses[gone]
@@ -47,8 +47,8 @@ class Thumbnail:
             squares[gone] = squares[:, gone] = squares[kept, kept] = np.inf
         return found
 
-    def start(self, count: int) -> np.ndarray:
-        starts = self.starts(count)
+    def start(self, count: int, power: float = 0.5) -> np.ndarray:
+        starts = self.starts(count, power)
         return starts[max(starts)]
 
 
