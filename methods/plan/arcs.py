@@ -14,6 +14,7 @@ from .cells import Cracks
 @dataclass(frozen=True)
 class Arcs:
     corners: np.ndarray  # (n, 2) x and y of every pixel corner along the arcs, one arc after another
+    shifts: np.ndarray  # of the crack that starts at each corner
     starts: np.ndarray  # (arcs + 1,)
     right: np.ndarray  # the region on that hand, with y running down
     left: np.ndarray
@@ -41,12 +42,14 @@ def trace_arcs(cracks: Cracks, owner: np.ndarray) -> Arcs:
     path, starts = _chains(_partners(places))
     first = path[starts[:-1]]
     along = np.insert(places[path], starts[1:], places[path[starts[1:] - 1] ^ 1])
+    shifts = np.insert(cracks.shift[path >> 1], starts[1:], 0)
     starts = starts + np.arange(len(starts))
     before_on_right = cracks.upright[first >> 1] ^ (first & 1).astype(bool)
     sides = before[first >> 1], after[first >> 1]
     ends = np.column_stack([along[starts[:-1]], along[starts[1:] - 1]])
     return Arcs(
         np.column_stack([(along & 0xFFFFFFFF).astype(np.int32), (along >> 32).astype(np.int32)]),
+        shifts,
         starts,
         np.where(before_on_right, *sides),
         np.where(before_on_right, *sides[::-1]),

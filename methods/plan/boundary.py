@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
 
 from ...progress import Progress
-from .filters import highest, opened
+from .cells import components
+from .filters import blurred, closed, highest, opened
+from .kernels import flood
 
 HUES = 7  # red, green, blue, cyan, magenta, yellow and black
 _BLACK = 6
 _WIDEST = 4  # half the widest line, in overview pixels
 _GAPS = (1, 2, 4, 7, 11, 16)  # half the gaps that are bridged
 _FILLS_HELD = 0.15  # of all the sheet's fills, at the least
-_DRAWN = 0.6  # of the ring has the line on it or next to it
+_CLUTTER = 0.15  # how much of its hue lies just inside a boundary, against what lies on it
+_DRAWN = 0.5  # of the ring has the line on it or next to it
 
 
 @dataclass(frozen=True)
@@ -39,75 +43,85 @@ def hue_strength(picture: np.ndarray, hue: int) -> np.ndarray:
 def find_boundary(overview: np.ndarray, fills: np.ndarray, progress: Progress) -> Boundary | None:
     found = []
     for hue in range(HUES):
-        progress.check()
         strength = hue_strength(overview, hue)
-        thin = strength - opened(strength, _WIDEST)
-        if hue == _BLACK:  # outlines and lettering are black as well, but thinner, and so paler in an overview
-            lines = [_unframed((thin > 60) & (strength > 170) & (np.ptp(overview, axis=0) < 50))]
-        else:
-            line = (thin > 35) & (thin > strength // 3) & ~highest(opened(strength > 35, _WIDEST), 1)
-            # Where the line runs along a fill of its own colour, only the fill can close the ring.
-            lines = [line, line | (strength > 0.7 * np.quantile(strength[line], 0.75))] if line.any() else []
-        for barrier in lines:
-            if ring := _best_ring(lines[0], barrier, fills, hue):
-                found.append((*ring, hue, strength, lines[0]))
-                break
-    if not found:
-        return None
-    score, beyond, gap, hue, strength, line = max(found, key=lambda each: each[0])
-    return _along_middle(beyond, gap, line, strength, hue, score)
-
-
-def _best_ring(
-    line: np.ndarray, barrier: np.ndarray, fills: np.ndarray, hue: int
-) -> tuple[float, np.ndarray, int] | None:
-    """Widen the line until it closes: the score, what lies beyond the widened ring, and the widening."""
-    if line.sum() < 0.3 * min(line.shape):
-        return None
-    best = None
-    near = highest(line, 2)
-    for gap in _GAPS:
-        widened = highest(barrier, gap)
-        spaces = ndimage.label(np.pad(~widened, 1, constant_values=True))[0]
-        beyond = (spaces == 1)[1:-1, 1:-1]
-        if (fills & ~beyond & ~widened).sum() < _FILLS_HELD / 3 * fills.sum():
+        line = _heavy_black(overview, strength) if hue == _BLACK else _thin_colour(strength)
+        if line.sum() < 0.3 * min(line.shape):
             continue
-        inside = _large_parts(opened(~highest(beyond, gap), _WIDEST + 1))
-        edge = inside & highest(~inside, 1)
-        held, drawn = (fills & inside).sum() / fills.sum(), near[edge].mean() if edge.any() else 0
-        # A fill that is drawn in thin pieces encloses things too, but most of it lies well inside them.
-        alone = (line & highest(edge, 2 * _WIDEST)).sum() / max(1, (line & highest(inside, _WIDEST)).sum())
-        if held > _FILLS_HELD and drawn > _DRAWN and alone > (0.5 if hue == _BLACK else 0.2):
-            score = float(held * drawn * (0.5 if hue == _BLACK else 1))
-            if best is None or score > 1.1 * best[0]:
-                best = score, beyond, gap
-    return best
+        # Where the line runs along a fill of its own colour, only the fill can close the ring.
+        solid = line | (strength > 0.8 * np.quantile(strength[line], 0.75))
+        for barrier in (line,) if hue == _BLACK else (line, solid):
+            for inside in _enclosures(barrier, fills, progress):
+                inside = _with_whole_fills(inside, opened(solid, _WIDEST))
+                if boundary := _judged(inside, line, fills, strength, hue):
+                    found.append(boundary)
+            if found and found[-1].hue == hue:
+                break
+    return max(found, key=lambda each: each.score, default=None)
 
 
-def _along_middle(
-    beyond: np.ndarray, gap: int, line: np.ndarray, strength: np.ndarray, hue: int, score: float
-) -> Boundary:
-    outer = _large_parts(opened(~highest(beyond, gap), _WIDEST + 1))
-    # A square brush leaves a notch in each gap between dashes, and a round one twice as wide hardly any.
-    ring = highest(outer, _WIDEST + gap) & highest(~outer, 2 * _WIDEST + gap)
-    outer = _closed_round(outer | _attached(line & ring, outer), 2 * gap + 1)
-    depth = ndimage.distance_transform_edt(outer)
-    counts = np.array([(line & (depth > step) & (depth <= step + 1)).sum() for step in range(2 * _WIDEST + 2)])
-    width = float(counts.sum() / max(counts.max(), 1))
-    on_line = line & (depth > 0) & (depth <= width + 1)
-    level = float(np.quantile(strength[on_line], 0.75)) if on_line.any() else 255.0
-    return Boundary(_large_parts(depth > width / 2), hue, width, level, score)
+def _thin_colour(strength: np.ndarray) -> np.ndarray:
+    fill = opened(closed(strength, 1), _WIDEST)  # closed, or the strips between hatching would be lines
+    thin = strength - np.minimum(strength, fill)
+    return (thin > 35) & (thin > strength // 3)
 
 
-def _attached(line: np.ndarray, body: np.ndarray) -> np.ndarray:
-    """The parts of the line that touch the body, such as its sharp corners."""
-    parts, count = ndimage.label(line, np.ones((3, 3)))
-    return (np.bincount(parts[body], minlength=count + 1) > 0)[parts] & line
+def _heavy_black(overview: np.ndarray, strength: np.ndarray) -> np.ndarray:
+    """Outlines and lettering are black as well, so a black boundary is drawn heavier than they are."""
+    weight = highest(blurred((strength - opened(strength, _WIDEST))[None])[0], 1)
+    black = (strength > 128) & (weight > 40) & (np.ptp(overview, axis=0) < 50)
+    return _unframed(black & (weight > min(1.5 * np.median(weight[black]), 180))) if black.any() else black
 
 
-def _closed_round(mask: np.ndarray, radius: int) -> np.ndarray:
-    wide = ndimage.distance_transform_edt(np.pad(~mask, radius + 1, constant_values=True)) <= radius
-    return (ndimage.distance_transform_edt(wide) > radius)[radius + 1 : -radius - 1, radius + 1 : -radius - 1] | mask
+def _enclosures(barrier: np.ndarray, fills: np.ndarray, progress: Progress) -> Iterator[np.ndarray]:
+    """What the line encloses, each time that bridging wider gaps closes in much more."""
+    held = _FILLS_HELD / 3 * fills.sum()
+    for gap in _GAPS:
+        progress.check()
+        widened = highest(barrier, gap)
+        beyond = (components(np.pad(widened, 1))[0] == 0)[1:-1, 1:-1]
+        enclosed = fills & ~beyond & ~widened
+        if enclosed.sum() > held:
+            held = 1.1 * (fills & ~beyond).sum() if gap > 1 else 1.1 * enclosed.sum()
+            yield _up_to_line(barrier, beyond, _large_parts(~highest(beyond, 2 * gap + _WIDEST)), gap)
+
+
+def _up_to_line(barrier: np.ndarray, beyond: np.ndarray, within: np.ndarray, gap: int) -> np.ndarray:
+    """Flood from both sides, open ground first. The floods meet along the middle of the line, and across its gaps."""
+    clearance = ndimage.distance_transform_edt(~barrier) if within.any() else np.zeros(barrier.shape)
+    sides = np.pad(beyond + 2 * within.astype(np.int8), 1, constant_values=-1)
+    levels = np.pad(np.minimum(2 * clearance, 2 * gap + 2).astype(np.int32), 1)
+    flood(
+        sides.ravel(),
+        levels.ravel(),
+        sides.shape[1],
+        np.empty(sides.size, np.int32),
+        *np.full((2, levels.max() + 1), -1),
+    )
+    return _large_parts(opened(sides[1:-1, 1:-1] == 2, 1))
+
+
+def _with_whole_fills(inside: np.ndarray, fills: np.ndarray) -> np.ndarray:
+    """The line cannot be seen along a fill of its own colour, which therefore goes to the side that has most of it."""
+    patches = components(fills)[0]
+    shares = (np.bincount(patches.ravel(), inside.ravel()) / np.bincount(patches.ravel()))[patches]
+    return np.where(fills & (np.abs(shares - 0.5) > 0.15), shares > 0.5, inside)
+
+
+def _judged(inside: np.ndarray, line: np.ndarray, fills: np.ndarray, strength: np.ndarray, hue: int) -> Boundary | None:
+    """A boundary is drawn along most of its length, and stands alone: thin pieces of a fill enclose things too."""
+    edge = inside & highest(~inside, 1)
+    held = (fills & inside).sum() / fills.sum()
+    if held < _FILLS_HELD or not edge.any():
+        return None
+    band = highest(edge, _WIDEST - 1)
+    drawn, on_line = highest(line, 1)[edge].mean(), line & band
+    alone = on_line.sum() / max(1, (line & (band | inside)).sum())
+    clutter = line[highest(edge, 3 * _WIDEST) & inside & ~band].mean() / max(line[edge].mean(), 1e-9)
+    if drawn < _DRAWN or clutter > _CLUTTER or alone < (0.5 if hue == _BLACK else 0.15):
+        return None
+    width = min(2.0 * _WIDEST, 1.27 * on_line.sum() / max(1, (line & edge).sum()))
+    score = held * drawn * (0.5 if hue == _BLACK else 1)
+    return Boundary(inside, hue, float(width), float(np.quantile(strength[on_line], 0.75)), float(score))
 
 
 def _large_parts(mask: np.ndarray) -> np.ndarray:
@@ -119,8 +133,7 @@ def _large_parts(mask: np.ndarray) -> np.ndarray:
 
 def _unframed(line: np.ndarray) -> np.ndarray:
     """Without the sheet's frames and panels, which enclose everything."""
-    rows, columns = line.shape
     slack = max(2, max(line.shape) // 150)  # for a sheet that lay askew
     wide = highest(line, slack)
     frame = (wide.mean(1) > 0.75)[:, None] | (wide.mean(0) > 0.75)
-    return line & ~highest(np.broadcast_to(frame, (rows, columns)), slack)
+    return line & ~highest(frame, slack)

@@ -3,19 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from ..fcm.clusters import Clusters
 from . import kernels
 from .colours import SAME
-from .filters import blurred, closed, highest, luma, roughness
-from .sizes import Sizes
-
-_SMALLEST_SEED = 4  # pixels
-_QUIET = 3.0  # the roughness of plain fill that needs no smoothing
+from .filters import blurred, closed, highest, luma, opened, roughness
+from .reading import SMALLEST_ODD_SEED, SMALLEST_SEED, Reading
 
 
 class Cracks(NamedTuple):
@@ -24,6 +19,7 @@ class Cracks(NamedTuple):
     x: np.ndarray
     y: np.ndarray
     upright: np.ndarray
+    shift: np.ndarray  # where the true edge lies, in sixteenths of a pixel to the right or down
     before: np.ndarray  # the cell to the left, or above
     after: np.ndarray
     darkest: np.ndarray  # the luma of the pixels across it
@@ -34,47 +30,10 @@ class Cracks(NamedTuple):
 
 
 class Cells(NamedTuple):
-    sums: np.ndarray  # (cells, 2, 4): of grown pixels and of seeds, the number and the sums of red, green and blue
+    sums: np.ndarray  # (cells, 3, 4): of PIXELS, SEEDS and VIVID pixels, the weight and the red, green and blue
     outside: np.ndarray
     cracks: Cracks
     rims: tuple[np.ndarray, ...]  # cells of the row above, the column to the left, the last row and the last column
-
-
-@dataclass(frozen=True)
-class Reading:
-    """What the whole sheet says about how to read a block of it."""
-
-    nearest: np.ndarray  # (64, 64, 64): the fill that a colour is, from 1, or OTHER
-    smoothing: int  # passes
-    flat: int  # the roughness that noise reaches
-    sizes: Sizes
-
-    @staticmethod
-    def of(palette: Clusters, noise: Sequence[float], sizes: Sizes) -> Reading:
-        """`noise` is the usual roughness after no, one and two passes of smoothing."""
-        smoothing = 0 if noise[0] <= _QUIET else 1 if noise[1] <= 2 * _QUIET else 2
-        found = palette.assign((np.indices((64, 64, 64), np.float32).reshape(3, -1) + 0.5) * 4)
-        near = found.distance < (2 * SAME + 2 * noise[smoothing]) ** 2
-        nearest = np.where(near, found.labels + 1, kernels.OTHER).astype(np.uint8).reshape(64, 64, 64)
-        return Reading(nearest, smoothing, round(8 + 1.5 * noise[smoothing]), sizes)
-
-    @property
-    def last_sweeps(self) -> int:
-        return 2 + 3 * self.sizes.line
-
-    @property
-    def margin(self) -> int:
-        """How far the filters see."""
-        return self.smoothing + 4 * self.sizes.line
-
-    @property
-    def halo(self) -> int:
-        return self.margin + len(kernels.LEVELS) * kernels.SWEEPS + self.last_sweeps + _SMALLEST_SEED + 2
-
-
-def noise_levels(picture: np.ndarray) -> list[float]:
-    once = blurred(picture)
-    return [float(np.quantile(roughness(each), 0.4)) for each in (picture, once, blurred(once))]
 
 
 def cut_cells(picture: np.ndarray, outside: np.ndarray, overdrawn: np.ndarray, reading: Reading) -> Cells:
@@ -82,7 +41,7 @@ def cut_cells(picture: np.ndarray, outside: np.ndarray, overdrawn: np.ndarray, r
     for _ in range(reading.smoothing):
         picture = blurred(picture)
     light = luma(picture)
-    seeds = _seeds(picture, light, reading)
+    seeds, flat = _seeds(picture, light, reading)
     seeds[overdrawn] = kernels.UNSEEDED
     seeds[outside] = kernels.OUTSIDE
     inner = np.s_[..., reading.margin : -reading.margin, reading.margin : -reading.margin]
@@ -92,12 +51,18 @@ def cut_cells(picture: np.ndarray, outside: np.ndarray, overdrawn: np.ndarray, r
     halo = reading.halo - reading.margin
     core = np.s_[..., halo - 1 : -halo, halo - 1 : -halo]  # with the last row and column of the blocks before
     cells, count = components(grown[core])
-    sums = np.zeros((count, 2, 4), np.int64)
-    kernels.sum_cells(np.ascontiguousarray(picture[core]), cells, np.ascontiguousarray(seeded[core]), sums)
+    sums = np.zeros((count, 3, 4))
+    roles = np.where(flat[inner][core] | outside[inner][core], np.uint8(kernels.OTHER), seeds[core]) * seeded[core]
+    kernels.sum_cells(np.ascontiguousarray(picture[core]), cells, roles, reading.centres, sums)
     beyond = np.zeros(count, bool)
     beyond[cells[outside[inner][core]]] = True
     rims = cells[0, 1:], cells[1:, 0], cells[-1, 1:], cells[1:, -1]
-    return Cells(sums, beyond, _cracks(cells, light, halo), tuple(rim.copy() for rim in rims))
+    return Cells(
+        sums,
+        beyond,
+        _cracks(cells, picture, light, halo, cell_colours(sums), reading.black),
+        tuple(rim.copy() for rim in rims),
+    )
 
 
 def components(values: np.ndarray) -> tuple[np.ndarray, int]:
@@ -115,25 +80,29 @@ def groups(count: int, first: np.ndarray, second: np.ndarray) -> np.ndarray:
     return parents
 
 
-def _seeds(picture: np.ndarray, light: np.ndarray, reading: Reading) -> np.ndarray:
-    rough, value = roughness(picture), picture.max(0)
-    around = closed(light, reading.sizes.line)
+def _seeds(picture: np.ndarray, light: np.ndarray, reading: Reading) -> tuple[np.ndarray, np.ndarray]:
+    """The fill of each pixel that surely has one, and which pixels are flat."""
+    rough, value, line = roughness(picture), picture.max(0), reading.sizes.line
+    around = closed(light, line)
     in_line = around - light > np.maximum(around // 10, np.uint8(min(reading.flat // 2 + 2, 255)))
-    ink = (value < closed(value, 2 * reading.sizes.line) // 2) & (value - picture.min(0) < 30)
+    ink = (value < closed(value, 2 * line) // 2) & (value - picture.min(0) < 30)
     brightest = highest(value, 2)
-    lit = brightest - value <= brightest // 14
-    plain = rough <= reading.flat // 2
+    flat = (rough <= reading.flat) & ~in_line
+    busy = ~highest(opened(flat, 1), reading.sizes.clearing) & (value >= closed(value, line) // 4 * 3)
     seeds = np.zeros(light.shape, np.uint8)
-    kernels.seed_colours(picture, reading.nearest, (rough <= reading.flat) & ~in_line, plain & lit, lit, seeds)
+    kernels.seed_colours(picture, reading.fills, flat, brightest - value <= brightest // 14, busy, seeds)
     seeds[ink] = kernels.UNSEEDED
-    return seeds
+    return seeds, flat
 
 
 def _grown(picture: np.ndarray, seeds: np.ndarray, last_sweeps: int) -> tuple[np.ndarray, np.ndarray]:
     """Each pixel's seed, or −1 where none reaches it; and which pixels are seeds."""
     patches, count = components(seeds)
-    seeded = (seeds != kernels.UNSEEDED) & (np.bincount(patches.ravel(), minlength=count) >= _SMALLEST_SEED)[patches]
-    seeded |= seeds == kernels.OUTSIDE
+    kinds = np.empty(count, np.uint8)
+    kinds[patches] = seeds
+    least = np.where(kinds == kernels.OTHER, SMALLEST_ODD_SEED, SMALLEST_SEED)
+    sound = (kinds != kernels.UNSEEDED) & (np.bincount(patches.ravel(), minlength=count) >= least)
+    seeded = (sound | (kinds == kernels.OUTSIDE))[patches]
     origins = np.arange(seeds.size, dtype=np.int32)
     origins[~seeded.ravel()] = -1
     pending = np.flatnonzero(np.pad(~seeded[1:-1, 1:-1], 1)).astype(np.int32)
@@ -143,7 +112,9 @@ def _grown(picture: np.ndarray, seeds: np.ndarray, last_sweeps: int) -> tuple[np
     return patches, seeded
 
 
-def _cracks(cells: np.ndarray, light: np.ndarray, halo: int) -> Cracks:
+def _cracks(
+    cells: np.ndarray, picture: np.ndarray, light: np.ndarray, halo: int, colours: np.ndarray, black: float
+) -> Cracks:
     parts = []
     for down, across in (1, 0), (0, 1):
         after = cells[1:, 1:]
@@ -151,8 +122,28 @@ def _cracks(cells: np.ndarray, light: np.ndarray, halo: int) -> Cracks:
         y, x = np.divmod(np.flatnonzero(before != after).astype(np.int32), after.shape[1])
         profile = np.array([light[y + halo + step * down, x + halo + step * across] for step in range(-2, 2)])
         upright = np.full(len(x), bool(across))
-        parts.append((x, y, upright, before[y, x], after[y, x], profile.min(0), profile.max(0)))
+        sides = before[y, x], after[y, x]
+        mixed = sum(picture[:, y + halo + step * down, x + halo + step * across] - black for step in range(-3, 3))
+        shift = _edge_shifts(mixed.T, colours[sides[0]] - black, colours[sides[1]] - black)
+        parts.append((x, y, upright, shift, *sides, profile.min(0), profile.max(0)))
     return Cracks(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _edge_shifts(mixed: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
+    """Blur moves an outline's darkest pixel towards the darker fill, but keeps the sum of the pixels across it.
+
+    That sum is so much of one fill and so much of the other, besides ink. They are equal about the true edge.
+    """
+    both, difference = before + after, before - after
+    difference -= both * ((both * difference).sum(1) / ((both * both).sum(1) + 1))[:, None]
+    shifts = (mixed * difference).sum(1) / ((difference * difference).sum(1) + SAME**2)
+    return np.round(16 * np.clip(shifts, -1.5, 1.5)).astype(np.int8)
+
+
+def cell_colours(sums: np.ndarray) -> np.ndarray:
+    """Of each cell's seeds, or of all its pixels if it has none."""
+    source = np.where(sums[:, kernels.SEEDS, :1] > 0, sums[:, kernels.SEEDS], sums[:, kernels.PIXELS])
+    return source[:, 1:] / np.maximum(source[:, :1], 1)
 
 
 def stitched(blocks: list[Cells], corners: Sequence[tuple[int, int]], width: int, height: int) -> Cells:
@@ -165,12 +156,12 @@ def stitched(blocks: list[Cells], corners: Sequence[tuple[int, int]], width: int
         columns, rows = slice(left, left + len(above)), slice(top, top + len(beside))
         links += [(above, last_row[columns].copy()), (beside, last_column[rows].copy())]
         last_row[columns], last_column[rows] = bottom, right
-        for values, offset in zip(block.cracks[:5], (left, top, False, start, start), strict=True):
+        for values, offset in zip(block.cracks[:6], (left, top, False, 0, start, start), strict=True):
             values += offset
         parts.append(block.cracks)
     parts += [_rim(last_row, height, False), _rim(last_column, width, True)]
     cells = groups(starts[-1], *map(np.concatenate, zip(*links, strict=True)))
-    sums = np.zeros((cells.max() + 1, 2, 4), np.int64)
+    sums = np.zeros((cells.max() + 1, 3, 4))
     np.add.at(sums, cells[1:], np.concatenate([block.sums for block in blocks]))
     outside = np.zeros(len(sums), bool)
     outside[cells[np.concatenate([[True], *(block.outside for block in blocks)])]] = True
@@ -185,4 +176,4 @@ def _rim(cells: np.ndarray, at: int, upright: bool) -> Cracks:
     along, fixed = np.arange(len(cells), dtype=np.int32), np.full(len(cells), at, np.int32)
     x, y = (fixed, along) if upright else (along, fixed)
     blank = np.zeros(len(cells), np.uint8)
-    return Cracks(x, y, np.full(len(cells), upright), cells, np.zeros_like(cells), blank, blank)
+    return Cracks(x, y, np.full(len(cells), upright), blank.astype(np.int8), cells, np.zeros_like(cells), blank, blank)

@@ -12,29 +12,26 @@ SWEEPS = 2  # at each level
 UNSEEDED = 0
 OUTSIDE = 254
 OTHER = 255  # flat, but of no common colour
+PIXELS, SEEDS, VIVID = range(3)  # what a cell sums: all its pixels, its seeds, and its pixels by their saturation
 
 
 @kernel
 def seed_colours(
-    picture: np.ndarray,
-    nearest: np.ndarray,
-    flat: np.ndarray,
-    plain: np.ndarray,
-    lit: np.ndarray,
-    seeds: np.ndarray,
+    picture: np.ndarray, fills: np.ndarray, flat: np.ndarray, lit: np.ndarray, busy: np.ndarray, seeds: np.ndarray
 ) -> None:
-    """A pixel is surely a fill where it is `flat`; or where it has a fill's colour and is neither shadow nor blend."""
+    """A pixel is surely a fill where it is flat; or where it has a fill's colour and is neither shadow nor blend.
+
+    Where the drawing is too fine for either, the likeliest fill must do. `fills` is the table of `Reading`.
+    """
     for y in range(2, seeds.shape[0] - 2):
         for x in range(2, seeds.shape[1] - 2):
-            colour = nearest[picture[0, y, x] >> 2, picture[1, y, x] >> 2, picture[2, y, x] >> 2]
-            if flat[y, x] or (
-                colour != OTHER
-                and (
-                    plain[y, x]
-                    or (lit[y, x] and not _between(picture, y, x, 0, 2) and not _between(picture, y, x, 2, 0))
-                )
-            ):
-                seeds[y, x] = colour
+            red, green, blue = picture[0, y, x] >> 2, picture[1, y, x] >> 2, picture[2, y, x] >> 2
+            if flat[y, x]:
+                seeds[y, x] = fills[0, red, green, blue]
+            elif busy[y, x]:
+                seeds[y, x] = fills[2, red, green, blue]
+            elif lit[y, x] and not _between(picture, y, x, 0, 2) and not _between(picture, y, x, 2, 0):
+                seeds[y, x] = fills[1, red, green, blue]
 
 
 @kernel(inline=True)
@@ -133,11 +130,49 @@ def _size(red: float, green: float, blue: float) -> float:
 
 
 @kernel
-def sum_cells(picture: np.ndarray, cells: np.ndarray, seeded: np.ndarray, sums: np.ndarray) -> None:
-    """Count and sum the colours of each cell's grown pixels and seeds. The first row and column are not its own."""
+def sum_cells(picture: np.ndarray, cells: np.ndarray, roles: np.ndarray, fills: np.ndarray, sums: np.ndarray) -> None:
+    """Sum the weights and colours of each cell's pixels. The first row and column are another block's.
+
+    A role is UNSEEDED, OTHER for a seed that shows its own colour, or the fill that a mixed seed stands for.
+    """
     for y in range(1, cells.shape[0]):
         for x in range(1, cells.shape[1]):
-            cell, kind = cells[y, x], 1 if seeded[y, x] else 0
-            sums[cell, kind, 0] += 1
+            cell, role = cells[y, x], roles[y, x]
+            red, green, blue = picture[0, y, x], picture[1, y, x], picture[2, y, x]
+            vivid = ((max(red, green, blue) - min(red, green, blue)) / 255) ** 4
+            sums[cell, PIXELS, 0] += 1
+            sums[cell, VIVID, 0] += vivid
+            sums[cell, SEEDS, 0] += role != UNSEEDED
             for channel in range(3):
-                sums[cell, kind, channel + 1] += picture[channel, y, x]
+                value = float(picture[channel, y, x])
+                sums[cell, PIXELS, channel + 1] += value
+                sums[cell, VIVID, channel + 1] += vivid * value
+                if role != UNSEEDED:
+                    sums[cell, SEEDS, channel + 1] += value if role == OTHER else fills[role - 1, channel]
+
+
+@kernel
+def flood(
+    sides: np.ndarray, levels: np.ndarray, width: int, following: np.ndarray, firsts: np.ndarray, lasts: np.ndarray
+) -> None:
+    """A watershed: sides above 0 spread over the zeros, the highest levels first. Each level has a linked queue."""
+    for at in range(len(sides)):
+        if sides[at] > 0:
+            _enqueue(at, len(firsts) - 1, following, firsts, lasts)
+    for level in range(len(firsts) - 1, -1, -1):
+        at = firsts[level]
+        while at >= 0:
+            for step in (-1, -width, 1, width):
+                if sides[at + step] == 0:
+                    sides[at + step] = sides[at]
+                    _enqueue(at + step, min(level, levels[at + step]), following, firsts, lasts)
+            at = following[at]
+
+
+@kernel(inline=True)
+def _enqueue(at: int, level: int, following: np.ndarray, firsts: np.ndarray, lasts: np.ndarray) -> None:
+    if firsts[level] < 0:
+        firsts[level] = at
+    else:
+        following[lasts[level]] = at
+    following[at], lasts[level] = -1, at

@@ -17,6 +17,8 @@ from .sizes import Sizes
 
 _LINE = 0.7  # a border is a parcel line if this share of it is drawn
 _ROUNDS = 30
+_RAGGED = 45  # perimeter² / area; a square has 16 to 32, as it is turned
+_FINE = 0.03  # of the area
 _HATCH_STRIPS = 5
 _HATCH_BINS = 18
 
@@ -66,20 +68,24 @@ def merge_parcels(regions: Regions, palette: np.ndarray, sizes: Sizes, smallest:
                 break
 
     repeat(_undivided)
-    repeat(lambda pairs: _strokes(pairs, sizes), marks=True)
+    fine = _fine_fills(regions, palette, sizes)
+    repeat(lambda pairs: _strokes(pairs, sizes) * ~_of_colour(regions, fine)[pairs.own], marks=True)
     repeat(_undivided)
     _merge_hatching(regions, sizes)
     repeat(_undivided)
-    repeat(lambda pairs: _lettering(pairs, sizes), marks=True)
-    repeat(lambda pairs: _scraps(pairs, palette, sizes, smallest), marks=True)
+    _paint_bare_hatching(regions, sizes)
+    repeat(lambda pairs: _lettering(pairs, _of_colour(regions, fine)[pairs.own], sizes), marks=True)
+    repeat(lambda pairs: _scraps(pairs, fine, sizes, smallest), marks=True)
     repeat(_undivided)
 
 
 def _join_best(regions: Regions, rule: Rule, marks: bool) -> bool:
-    """Each region joins at most one, and a larger one, so that no scrap becomes a bridge between two parcels."""
+    """Each region joins at most one, which is larger or stays put, so that no scrap bridges two parcels."""
     pairs = Neighbours(regions)
+    scores = rule(pairs)
     larger = regions.area[pairs.other] + 0.5 * (pairs.other < pairs.own) > pairs.area
-    scores = rule(pairs) * larger
+    settled = np.bincount(pairs.own, scores, len(regions)) == 0
+    scores = scores * (larger | settled[pairs.other])
     order = np.flatnonzero(scores)
     order = order[np.argsort(-scores[order], kind="stable")]
     best = order[np.unique(pairs.own[order], return_index=True)[1]]
@@ -95,21 +101,21 @@ def _undivided(pairs: Neighbours) -> np.ndarray:
     regions = pairs.regions
     paper = is_paper(regions.colour)
     open_ = (pairs.drawn < _LINE) & (pairs.length > 0.1 * np.sqrt(pairs.area))
-    joins = (open_ & pairs.same) | (paper[pairs.own] & paper[pairs.other] & ~_enclosed(pairs))
+    joins = (open_ & pairs.same) | (paper[pairs.own] & paper[pairs.other] & (pairs.drawn < _LINE))
     if regions.outlined:
-        joins |= pairs.shades(open_ & (pairs.drawn < 0.3))
+        joins |= pairs.shades(open_ & (pairs.drawn < 0.5))
+    # Noise breaks a fill that lies between two colours of the palette into ragged patches of both.
+    ragged = (regions.perimeter**2 > _RAGGED * regions.area)[pairs.own] & (
+        regions.borders.course()[1][pairs.border] > 2
+    )
+    joins |= open_ & ragged & (pairs.drawn < 0.2) & (pairs.difference < 2 * SAME)
     return joins * pairs.length * (1.01 - pairs.drawn)
-
-
-def _enclosed(pairs: Neighbours) -> np.ndarray:
-    """Paper that a line closes off may yet be a strip of hatching."""
-    return pairs.drawn >= _LINE
 
 
 def _strokes(pairs: Neighbours, sizes: Sizes) -> np.ndarray:
     """A line or a letter of any colour, with one fill on both sides of it."""
     regions = pairs.regions
-    thin = (regions.width < sizes.stroke) & (regions.perimeter**2 > 45 * regions.area)
+    thin = (regions.width < sizes.stroke) & (regions.perimeter**2 > _RAGGED * regions.area)
     longest = np.zeros(len(regions), int)
     order = np.argsort(pairs.length, kind="stable")
     longest[pairs.own[order]] = pairs.other[order]
@@ -142,28 +148,57 @@ def _merge_hatching(regions: Regions, sizes: Sizes) -> None:
     regions.merge(own[joined], other[joined])
 
 
-def _lettering(pairs: Neighbours, sizes: Sizes) -> np.ndarray:
+def _paint_bare_hatching(regions: Regions, sizes: Sizes) -> None:
+    """A parcel that is coloured lines or dots on paper has their colour."""
+    colour, cover = regions.pattern()
+    compact = (regions.width > sizes.hatch) & (regions.perimeter**2 < 60 * regions.area)
+    regions.paint(
+        is_paper(regions.colour) & ~regions.outside & compact & (cover > 0.12) & ~is_neutral(colour / 3), colour
+    )
+
+
+def _lettering(pairs: Neighbours, fine: np.ndarray, sizes: Sizes) -> np.ndarray:
     """What letters cut off a fill, the inside of a label's ring or box, and a parcel that a label cuts in two."""
     regions = pairs.regions
     paper = is_paper(regions.colour)
     small = pairs.area < sizes.letter**2
     scrap = small & (pairs.difference < 2 * SAME)
-    scrap |= pairs.shades(small & (pairs.share(pairs.drawn > 0.5) > 0.5) & ~paper[pairs.own])
+    scrap |= pairs.shades(small & (pairs.share(pairs.drawn > 0.5) > 0.5) & ~paper[pairs.own] & ~fine)
     island = (pairs.length > 0.99 * regions.perimeter[pairs.own]) & (pairs.area < sizes.label**2)
-    crooked = (regions.borders.course()[1][pairs.border] > 0.6 * sizes.wobble) & (pairs.length < 1.5 * sizes.label)
-    both_paper = paper[pairs.own] & paper[pairs.other] & ~regions.hatched[pairs.own] & ~regions.hatched[pairs.other]
+    crooked = regions.borders.course()[1][pairs.border] > 0.6 * sizes.wobble
+    crooked &= (pairs.length < 1.5 * sizes.label) | (regions.hatched[pairs.own] & regions.hatched[pairs.other])
+    both_paper = paper[pairs.own] & paper[pairs.other]
     joins = scrap | (island & (pairs.same | paper[pairs.own])) | (crooked & pairs.same) | both_paper
     return joins * pairs.length * (1.5 - pairs.drawn)
 
 
-def _scraps(pairs: Neighbours, palette: np.ndarray, sizes: Sizes, smallest: float) -> np.ndarray:
-    """What is too small or thin for a parcel, unless the sheet draws much of that colour in such small pieces."""
-    regions = pairs.regions
+def _is_small(regions: Regions, sizes: Sizes) -> np.ndarray:
+    return (regions.area < sizes.letter**2) | (regions.width < 0.6 * sizes.stroke)
+
+
+def _fine_fills(regions: Regions, palette: np.ndarray, sizes: Sizes) -> np.ndarray:
+    """The colours that the sheet draws in pieces as small as letters, as a city's plan does. Mostly there are none."""
     fills, distances = nearest(regions.colour.T, palette)
-    known = (distances < (2 * SAME) ** 2) & ~regions.outside
-    small = (regions.area < sizes.letter**2) | (regions.width < 0.6 * sizes.stroke)
-    fine, coarse = (np.bincount(fills, regions.area * (known & each), len(palette)) for each in (small, ~small))
-    fine_grained = known & ((fine > 0.02 * coarse) & (coarse > 0))[fills]
+    areas = regions.area * ((distances < (2 * SAME) ** 2) & ~regions.outside & ~is_paper(regions.colour))
+    small = _is_small(regions, sizes) & ~_has_twin(regions)
+    fine, whole = (np.bincount(fills, each, len(palette)) for each in (areas * small, areas))
+    return palette[(fine > _FINE * whole) & (fine.sum() > _FINE * whole.sum())]
+
+
+def _has_twin(regions: Regions) -> np.ndarray:
+    """Which regions border mostly on their own colour, as the strips of hatching do."""
+    pairs = Neighbours(regions)
+    return np.bincount(pairs.own, pairs.length * (pairs.difference < 2 * SAME), len(regions)) > 0.5 * regions.perimeter
+
+
+def _of_colour(regions: Regions, fills: np.ndarray) -> np.ndarray:
+    return nearest(regions.colour.T, fills)[1] < (2 * SAME) ** 2 if len(fills) else np.zeros(len(regions), bool)
+
+
+def _scraps(pairs: Neighbours, fine: np.ndarray, sizes: Sizes, smallest: float) -> np.ndarray:
+    """What is too small or thin for a parcel."""
+    regions = pairs.regions
     road = is_paper(regions.colour) & (regions.area >= sizes.letter**2)
-    scrap = (small & ~fine_grained & ~road) | (regions.area < smallest)
-    return scrap[pairs.own] * pairs.length * (1.5 - pairs.drawn) / (pairs.difference + 100)
+    scrap = (_is_small(regions, sizes) & ~_of_colour(regions, fine) & ~road) | (regions.area < smallest)
+    # Scraps that joined each other would add up to a parcel of no colour.
+    return (scrap[pairs.own] & ~scrap[pairs.other]) * pairs.length * (1.5 - pairs.drawn) / (pairs.difference + 50)

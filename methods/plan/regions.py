@@ -6,9 +6,10 @@ from functools import cached_property
 
 import numpy as np
 
-from .cells import Cells, groups
+from .cells import Cells, cell_colours, groups
 from .colours import SAME, WHITE, is_shade
 from .filters import LUMA, weighted_quantile
+from .kernels import PIXELS, SEEDS, VIVID
 
 _OUTLINED = 0.25  # the strength of the usual border, on a sheet that has outlines
 _PLAIN_LINE = 0.35  # what counts as a line on a sheet that has none
@@ -47,12 +48,11 @@ class Regions:
     """Starts with a region for each cell. Region 0 lies beyond the sheet."""
 
     def __init__(self, cells: Cells) -> None:
-        pixels = cells.sums.sum(1)
-        source = np.where(cells.sums[:, 1, :1] > 0, cells.sums[:, 1], pixels)
-        self._colours = source[:, 1:] / np.maximum(source[:, :1], 1)
+        pixels = cells.sums[:, PIXELS]
+        self._colours = cell_colours(cells.sums)
         self._colours[cells.outside] = WHITE
-        self._say = cells.sums[:, 1, 0] + 1e-3  # how much each cell has in its region's colour
-        self._pixels = pixels
+        self._say = cells.sums[:, SEEDS, 0] + 1e-3  # how much each cell has in its region's colour
+        self._sums = cells.sums
         self._order = np.argsort(self._colours @ LUMA, kind="stable")
         self.owner = np.arange(len(pixels))  # of each cell
         self.area = pixels[:, 0].astype(float)
@@ -72,9 +72,14 @@ class Regions:
         alike = np.linalg.norm(self._colours - self._colours[typical][self.owner], axis=1) < 2 * SAME
         return self._means(self._colours * (self._say * alike)[:, None], self._say * alike)
 
-    def mean_colour(self) -> np.ndarray:
-        """With lettering and hatching."""
-        return self._means(self._pixels[:, 1:], self._pixels[:, 0])
+    def pattern(self) -> tuple[np.ndarray, np.ndarray]:
+        """The colour of whatever is drawn on each region, were it paper, and the share that this covers."""
+        mean, vivid = (self._means(self._sums[:, kind, 1:], self._sums[:, kind, 0]) for kind in (PIXELS, VIVID))
+        return vivid, np.ptp(mean, axis=1) / (np.ptp(vivid, axis=1) + 1)
+
+    def paint(self, chosen: np.ndarray, colours: np.ndarray) -> None:
+        self._colours = np.where(chosen[self.owner, None], colours[self.owner], self._colours)
+        self.__dict__.pop("colour", None)
 
     @property
     def perimeter(self) -> np.ndarray:
@@ -117,14 +122,14 @@ class Regions:
         one, other = self._colours[sample.before], self._colours[sample.after]
         outlines = sample.subset(~(is_shade(one, other) | is_shade(other, one)))
         weights = np.sqrt(np.minimum(self.area[outlines.before], self.area[outlines.after]))
-        usual = weighted_quantile(strength(*outlines[3:]), weights, 0.5) if len(weights) else 0.0
+        usual = weighted_quantile(strength(*outlines[4:]), weights, 0.5) if len(weights) else 0.0
         outlined = usual > _OUTLINED
         bar = 0.55 * usual if outlined else _PLAIN_LINE
         parts = []
         for start in range(0, len(cracks.x), _CHUNK):
             part = cracks.subset(np.s_[start : start + _CHUNK])
             x, y = part.x + 0.5 * ~part.upright, part.y + 0.5 * part.upright
-            sums = np.array([np.ones(len(x)), strength(*part[3:]) > bar, x, y, x * x, x * y, y * y])
+            sums = np.array([np.ones(len(x)), strength(*part[4:]) > bar, x, y, x * x, x * y, y * y])
             parts.append(Borders(part.before, part.after, sums))
         first, second = (np.concatenate([getattr(part, side) for part in parts]) for side in ("first", "second"))
         return outlined, Borders(first, second, np.hstack([part.sums for part in parts]))

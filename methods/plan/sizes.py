@@ -30,6 +30,11 @@ class Sizes:
         return max(12.0, self.side / 150)
 
     @property
+    def clearing(self) -> int:
+        """Within lettering, plain fill is never farther away than this."""
+        return min(24, round(self.letter / 3))
+
+    @property
     def label(self) -> float:
         """The side of the largest box or ring around a label."""
         return max(30.0, self.side / 40)

@@ -15,9 +15,19 @@ def bends(arcs: Arcs, tolerances: np.ndarray) -> np.ndarray:
     """Which corners to keep, with a tolerance for each arc."""
     kept = np.zeros(len(arcs.corners), bool)
     points = arcs.corners.astype(float)
+    # Halfway to the middle of its neighbours, a corner of the stairs lies nearly on the edge.
+    inner = np.repeat(tolerances > 0, np.diff(arcs.starts))
+    inner[arcs.starts[:-1]] = inner[arcs.starts[1:] - 1] = False
+    points[1:-1] += inner[1:-1, None] * np.diff(points, 2, axis=0) / 4
     _split(points, arcs.starts, tolerances, kept)
     _rejoin(points, arcs.starts, tolerances, kept)
     return np.flatnonzero(kept)
+
+
+def winding(arcs: Arcs, tolerances: np.ndarray) -> np.ndarray:
+    """Which arcs bend every few pixels even so. They are shores or contacts, and their detail is no noise."""
+    edges = np.diff(np.searchsorted(bends(arcs, tolerances), arcs.starts)) - 1
+    return (edges > 2) & (np.diff(arcs.starts) < 12 * tolerances * edges)
 
 
 def fitted_corners(arcs: Arcs, kept: np.ndarray, tolerances: np.ndarray, pinned: np.ndarray) -> np.ndarray:
@@ -27,7 +37,7 @@ def fitted_corners(arcs: Arcs, kept: np.ndarray, tolerances: np.ndarray, pinned:
     corner[kept == arcs.starts[arc]], corner[kept == arcs.starts[arc + 1] - 1] = arcs.nodes.T
     edges = np.flatnonzero(arc[:-1] == arc[1:])
     lines = np.empty((len(edges), 4))
-    _fit_lines(arcs.corners, kept[edges], kept[edges + 1], lines)
+    _fit_lines(arcs.corners, arcs.shifts, kept[edges], kept[edges + 1], lines)
     pixels = arcs.corners[kept].astype(float)
     normals, trust = lines[:, 2:], np.minimum(1, (kept[edges + 1] - kept[edges]) / 12) ** 2
     matrices = np.tile(_ANCHOR * np.eye(2), (corner.max() + 1, 1, 1))
@@ -90,7 +100,9 @@ def _rejoin(points: np.ndarray, starts: np.ndarray, tolerances: np.ndarray, kept
 
 
 @kernel
-def _fit_lines(points: np.ndarray, firsts: np.ndarray, lasts: np.ndarray, lines: np.ndarray) -> None:
+def _fit_lines(
+    points: np.ndarray, shifts: np.ndarray, firsts: np.ndarray, lasts: np.ndarray, lines: np.ndarray
+) -> None:
     """Through the middles of each edge's cracks: a point on the line, and its normal."""
     for edge in range(len(firsts)):
         trim = min(_ROUNDING, (lasts[edge] - firsts[edge]) // 6)
@@ -99,6 +111,10 @@ def _fit_lines(points: np.ndarray, firsts: np.ndarray, lasts: np.ndarray, lines:
         for index in range(first, last):
             across = (points[index, 0] + points[index + 1, 0]) / 2 - points[first, 0]
             down = (points[index, 1] + points[index + 1, 1]) / 2 - points[first, 1]
+            if points[index, 0] == points[index + 1, 0]:
+                across += shifts[index] / 16
+            else:
+                down += shifts[index] / 16
             x, y, xx, xy, yy = x + across, y + down, xx + across * across, xy + across * down, yy + down * down
         count = last - first
         angle = np.arctan2(2 * (xy - x * y / count), xx - yy - (x * x - y * y) / count) / 2

@@ -81,7 +81,7 @@ def digitise(
 
     cells = _cut(sheet, extent.masks, work.part(0.25, 0.8))
     regions = Regions(cells)
-    merge_parcels(regions, sheet.palette.centres, sizes, min(smallest, sizes.letter**2), progress)
+    merge_parcels(regions, sheet.reading.centres, sizes, min(smallest, sizes.letter**2), progress)
     progress(0.87)
     faces = straight_faces(cells.cracks, regions, sizes, progress)
     filled = ~regions.outside & ~is_paper(regions.colour)

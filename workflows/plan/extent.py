@@ -76,7 +76,7 @@ def find_extent(overview: Overview, grid: Grid, given: Shapes | None, progress: 
 
 
 def _traced(mask: np.ndarray, step: int) -> ogr.Geometry:
-    return polygons.outline(mask, step).SimplifyPreserveTopology(1.3 * step).Buffer(0)
+    return polygons.outline(mask, step).SimplifyPreserveTopology(1.6 * step).Buffer(0)
 
 
 def _shapes(shape: ogr.Geometry) -> Shapes:

@@ -10,7 +10,7 @@ from ...methods.plan.arcs import Arcs, rings, trace_arcs
 from ...methods.plan.cells import Cracks
 from ...methods.plan.regions import Regions
 from ...methods.plan.sizes import Sizes
-from ...methods.plan.straighten import bends, fitted_corners
+from ...methods.plan.straighten import bends, fitted_corners, winding
 from ...progress import Progress
 from .extent import Extent
 
@@ -25,6 +25,7 @@ def straight_faces(cracks: Cracks, regions: Regions, sizes: Sizes, progress: Pro
     outlines = {region: rings(own, nodes) for region, own in arcs.by_region().items() if region}
     narrowest = np.minimum(regions.width[arcs.left], regions.width[arcs.right])
     tolerances = np.where((arcs.left == 0) | (arcs.right == 0), 0, np.clip(narrowest / 3, 0.75, 1.2 * sizes.wobble))
+    tolerances = np.where(winding(arcs, tolerances), np.minimum(tolerances, 1.0), tolerances)
     faces: dict[int, ogr.Geometry] = {}
     changed = set(outlines)
     while changed:
@@ -44,13 +45,21 @@ def straight_faces(cracks: Cracks, regions: Regions, sizes: Sizes, progress: Pro
 
 
 def _at_fault(arcs: Arcs, lines: list[np.ndarray], eased: np.ndarray, spoilt: list[int]) -> np.ndarray:
-    """Of a face with many arcs, such as the roads, those that cross another or fold up; failing that, all."""
+    """Of a face with many arcs, such as the roads, those that cross another or fold up; failing that, the shortest."""
     result = np.zeros(len(arcs), bool)
     for region in spoilt:
         own = np.flatnonzero((arcs.left == region) | (arcs.right == region))
-        crossing = own[polygons.crossing([lines[arc] for arc in own])] if len(own) > 4 else own
-        result[crossing if eased[crossing].any() else own] = True
+        own = own if len(own) == 1 else _suspects(own, lines, eased)
+        result[own] = True
     return result
+
+
+def _suspects(own: np.ndarray, lines: list[np.ndarray], eased: np.ndarray) -> np.ndarray:
+    crossing = own[polygons.crossing([lines[arc] for arc in own])]
+    if eased[crossing].any():
+        return crossing
+    spans = np.array([np.ptp(lines[arc], axis=0).max() for arc in own])
+    return own[spans <= 2 * spans[eased[own]].min(initial=np.inf)]
 
 
 def _lines(arcs: Arcs, tolerances: np.ndarray) -> list[np.ndarray]:

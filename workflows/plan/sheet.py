@@ -12,14 +12,15 @@ from ...geodata.blocks import Work
 from ...geodata.grid import Grid, Window
 from ...geodata.picture import Picture
 from ...methods.fcm.clusters import Clusters
-from ...methods.plan.cells import Reading, noise_levels
-from ...methods.plan.colours import cluster_colours
-from ...methods.plan.filters import shrunk
+from ...methods.plan.colours import SAME, cluster_colours
+from ...methods.plan.filters import blurred, closed, highest, luma, roughness, shrunk
 from ...methods.plan.lighting import Lighting, flat_pixels, measure_lighting
+from ...methods.plan.reading import Reading, noise_levels
 from ...methods.plan.sizes import Sizes, overview_step
 
 _BLOCK = 2048, 512  # wide, since a picture in strips is decoded once for each block across it
 _NOISE_PATCH = 96
+_PALEST_INK = 40.0
 _RAREST_COLOUR = 12  # flat pixels of the overview
 
 
@@ -28,7 +29,6 @@ class Sheet:
     picture: Picture
     lighting: Lighting
     reading: Reading
-    palette: Clusters
 
     def evened(self, window: Window) -> np.ndarray:
         grid = self.picture.grid
@@ -52,30 +52,40 @@ def blocks_of(grid: Grid, step: int = 1) -> list[Window]:
 
 def look_over(picture: Picture, work: Work) -> tuple[Sheet, Overview]:
     grid = picture.grid
-    step = overview_step(grid.width, grid.height)
-    small = np.empty((3, -(-grid.height // step), -(-grid.width // step)), np.uint8)
+    step, sizes = overview_step(grid.width, grid.height), Sizes(math.sqrt(grid.pixels))
+    pair = np.empty((2, 3, -(-grid.height // step), -(-grid.width // step)), np.uint8)
     windows, noises = blocks_of(grid, step), []
-    for window, (part, noise) in zip(windows, work.map(partial(_look, picture, step), windows), strict=True):
+    for window, (part, noise) in zip(windows, work.map(partial(_look, picture, step, sizes), windows), strict=True):
         top, left = window.y // step, window.x // step
-        small[:, top : top + part.shape[1], left : left + part.shape[2]] = part
+        pair[..., top : top + part.shape[2], left : left + part.shape[3]] = part
         noises += noise
-    flat = flat_pixels(small)
-    lighting = measure_lighting(small, flat)
-    small = lighting.evened(small, 0, 0, small.shape[2], small.shape[1])
-    thinning = 1 + int(flat.sum()) // 300_000
-    colours = small[:, flat][:, ::thinning]
-    palette = cluster_colours(colours, np.full(colours.shape[1], thinning), _RAREST_COLOUR)
+    flat = flat_pixels(pair[0])
+    lighting = measure_lighting(pair[0], flat)
+    small, unruled = (lighting.evened(each, 0, 0, each.shape[2], each.shape[1]) for each in pair)
     # Paper may be burnt out to pure white, so the noise is that of the coloured patches.
-    noise = np.median(noises, axis=0) * 255 / lighting.paper.mean() if noises else np.zeros(3)
-    reading = Reading.of(palette, noise.tolist(), Sizes(math.sqrt(grid.pixels)))
-    return Sheet(picture, lighting, reading, palette), Overview(small, step)
+    noise = np.quantile(noises, 0.2, axis=0) * 255 / lighting.paper.mean() if noises else np.zeros(3)
+    black = min(_PALEST_INK, float(np.quantile(small[:, ::2].max(0), 1e-4)))
+    reading = Reading.of(_palette(small, unruled, flat), noise.tolist(), black, sizes)
+    return Sheet(picture, lighting, reading), Overview(small, step)
 
 
-def _look(picture: Picture, step: int, window: Window) -> tuple[np.ndarray, list[list[float]]]:
+def _palette(overview: np.ndarray, unruled: np.ndarray, flat: np.ndarray) -> Clusters:
+    """Of the flat fills, and of those that are flat once their hatching is taken away."""
+    hatched = (highest(roughness(unruled), 1) < SAME) & (luma(unruled) - SAME / 2 > luma(overview))
+    chosen = np.flatnonzero(flat | hatched)
+    thinning = 1 + len(chosen) // 300_000
+    colours = np.where(hatched, unruled, overview).reshape(3, -1)[:, chosen[::thinning]]
+    return cluster_colours(colours, np.full(colours.shape[1], thinning), _RAREST_COLOUR)
+
+
+def _look(picture: Picture, step: int, sizes: Sizes, window: Window) -> tuple[np.ndarray, list[list[float]]]:
+    """The block shrunk, with and without its thin dark lines; and the noise of some patches."""
     colours = picture.read(window)
+    unruled = np.array([closed(plane, 2 * sizes.line)[::step, ::step] for plane in blurred(colours)])
     patches = (
         colours[:, top : top + _NOISE_PATCH, left : left + _NOISE_PATCH]
         for top in range(0, window.height, 3 * _NOISE_PATCH)
         for left in range(0, window.width, 3 * _NOISE_PATCH)
     )
-    return shrunk(colours, step), [noise_levels(patch) for patch in patches if np.median(patch.min(0)) < 240]
+    noises = [noise_levels(patch) for patch in patches if np.median(patch.min(0)) < 240]
+    return np.array([shrunk(colours, step), unruled]), noises
