@@ -78,7 +78,7 @@ def _score_sheet(products: Sequence[Product]) -> Iterator[list[Any]]:
     for product in products:
         for key, (_, cloud, found, scores) in product.indicators.items():
             measured = cloud.ex if cloud and not scores else None
-            for score in scores or [measured]:
+            for score in list(scores) or (measured,):
                 yield [product.name, key, indicator_name(key), score, measured, tr(found.detail) if found else ""]
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from scipy import ndimage
 
 _SPECK = 16  # pixels; nothing smaller is a hole
-_DARK_RIM, _BRIGHT_RIM = 20, 40  # grey levels from the blank's own
+_NEAR, _FADING = 12, 0.3  # a rim fades if this share of it has a channel within so many grey levels of the blank
 _LARGEST_SHADOW = 4096  # pixels; beyond it, black that leaves the tile is a collar beside dark water
 
 
@@ -28,30 +28,29 @@ def settle_blanks(values: np.ndarray, valid: np.ndarray, grey: np.ndarray, blank
         blank = (values == level).all(axis=0) & (valid | (blanks.nodata == level))
         if not blank.any():
             continue
-        clipped = _clipped(blank, grey, level) if blanks.eight_bit else np.zeros_like(blank)
+        clipped = _clipped(blank, values, grey, level) if blanks.eight_bit else np.zeros_like(blank)
         grey[blank] = np.nan
         grey[clipped] = level
-        untagged += np.count_nonzero(blank & valid & ~clipped)
-    return int(untagged)
+        untagged += int(np.count_nonzero(blank & valid & ~clipped))
+    return untagged
 
 
-def _clipped(blank: np.ndarray, grey: np.ndarray, level: float) -> np.ndarray:
+def _clipped(blank: np.ndarray, values: np.ndarray, grey: np.ndarray, level: float) -> np.ndarray:
     if blank.all():
         return ~blank
     labels, count = ndimage.label(blank)
-    rim_sum, rim_count = np.zeros((2, count + 1))
+    rim_near, rim_count = np.zeros((2, count + 1))
     ground = ~blank & ~np.isnan(grey)
+    nearest = values.max(axis=0) if level else values.min(axis=0)  # the channel that clips first
     for own, other in (np.s_[1:], np.s_[:-1]), (np.s_[:, 1:], np.s_[:, :-1]):
         for inner, outer in (own, other), (other, own):
             touching = blank[inner] & ground[outer]
             owners = labels[inner][touching]
-            rim_sum += np.bincount(owners, np.abs(grey[outer][touching] - level), count + 1)
+            rim_near += np.bincount(owners, np.abs(nearest[outer][touching] - level) <= _NEAR, count + 1)
             rim_count += np.bincount(owners, minlength=count + 1)
     areas = np.bincount(labels[blank], minlength=count + 1)
-    leaves = np.zeros(count + 1, bool)
-    leaves[np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])] = True
-    fades = rim_sum < (_BRIGHT_RIM if level else _DARK_RIM) * rim_count
+    fades = rim_near > _FADING * rim_count
     if not level:
-        fades &= ~leaves | (areas <= _LARGEST_SHADOW)
-    # A speck at the tile's edge may be the tip of a collar.
-    return np.asarray(blank & (fades | ((areas < _SPECK) & ~leaves))[labels])
+        leaving = np.concatenate([labels[0], labels[-1], labels[:, 0], labels[:, -1]])
+        fades[leaving] &= areas[leaving] <= _LARGEST_SHADOW
+    return np.asarray(blank & (fades | (areas < _SPECK))[labels])

@@ -14,6 +14,7 @@ TILE = 256
 CELL = 32
 _REACH = 6  # of Crété's 11-pixel blur followed by Sobel's derivative
 _FRINGE, _INLAND = 3, 24  # the border's depth, and the depth that it is compared with
+_ZERO, _ONE, _EIGHTH, _ELEVENTH = np.array([0, 1, 1 / 8, 1 / 11], np.float32)  # a plain number would widen the sums
 
 
 @dataclass
@@ -69,77 +70,92 @@ def scan_block(values: np.ndarray, valid: np.ndarray, blanks: Blanks, step: int,
             if _fill_grey(values, valid, top, left, blanks.white, grey):
                 tile = slice(top, bottom), slice(left, right)
                 scan.untagged += settle_blanks(values[:, tile[0], tile[1]], valid[tile], grey, blanks)
-            outer = np.array(sides) & (left == 0, right == width, top == 0, bottom == height)
+            reached = left == 0, right == width, top == 0, bottom == height
+            outer = tuple(bool(side and at) for side, at in zip(sides, reached, strict=True))
             _sum_gradients(grey, top // CELL, left // CELL, scan.gradients)
-            if _take_sample(values, grey, top, left, step, scan.sample, scan.present) or outer.any():
+            if _take_sample(values, grey, top, left, step, scan.sample, scan.present) or any(outer):
                 _sum_border(grey, outer, top // CELL, left // CELL, scan.border)
     return scan
+
+
+# The inner loops count unsigned, since a signed index might wrap around and so is not vectorised. They take no views of
+# rows either: counting references to those would cost more than the arithmetic.
 
 
 @kernel
 def _fill_grey(values: np.ndarray, valid: np.ndarray, top: int, left: int, white: float, grey: np.ndarray) -> int:
     """The mean of the channels, NaN where missing. Returns how many pixels are pure black or white."""
-    last, right, pure = len(values) - 1, left + grey.shape[1], 0
-    full = np.float32(white)
+    green, blue, full, pure = (len(values) - 1) // 2, len(values) - 1, np.float32(white), 0
     for y in range(len(grey)):
-        red, green = values[0, top + y, left:right], values[last // 2, top + y, left:right]
-        blue, known, line = values[last, top + y, left:right], valid[top + y, left:right], grey[y]
-        for x in range(len(line)):
-            level = (red[x] + green[x] + blue[x]) / np.float32(3)
+        row = top + y
+        for x in range(np.uintp(grey.shape[1])):
+            at = np.uintp(left) + x
+            level = (values[0, row, at] + values[green, row, at] + values[blue, row, at]) / np.float32(3)
             pure += (level == 0) | (level == full)
-            line[x] = level if known[x] else np.float32(np.nan)
+            grey[y, x] = level if valid[row, at] else np.float32(np.nan)
     return pure
 
 
 @kernel(fastmath=True)
 def _sum_gradients(grey: np.ndarray, row: int, column: int, sums: np.ndarray) -> None:
-    """The sums of Crété's blur measure. The derivative of an 11-pixel mean telescopes to four terms."""
+    """The sums of Crété's blur measure, for all but the tile's outermost pixels."""
     height, width = grey.shape
     if min(height, width) <= 2 * _REACH:
         return
-    inner = width - 2 * _REACH
-    across, down = np.empty(width, np.float32), np.empty((height, inner), np.float32)
+    inner, u = np.uintp(width - 2 * _REACH), np.uintp
+    across, down = np.empty(width, np.float32), np.empty((height, width), np.float32)
     for y in range(height):
-        _smooth(grey[y, _REACH - 1 :], grey[y, _REACH:], grey[y, _REACH + 1 :], down[y])
-    lanes = np.zeros((6, inner), np.float32)
+        for x in range(inner):
+            down[y, x] = _smooth(grey[y, x + u(5)], grey[y, x + u(6)], grey[y, x + u(7)])
+    gradient, lost, count = (
+        np.zeros((2, width), np.float32),
+        np.zeros((2, width), np.float32),
+        np.zeros((2, width), np.float32),
+    )
     for y in range(_REACH, height - _REACH):
-        _smooth(grey[y - 1], grey[y], grey[y + 1], across)
-        _add(across[0:], across[1:], across[5:], across[7:], across[11:], across[12:], lanes[0], lanes[1], lanes[2])
-        _add(down[y - 6], down[y - 5], down[y - 1], down[y + 1], down[y + 5], down[y + 6], lanes[3], lanes[4], lanes[5])
+        for x in range(u(width)):
+            across[x] = _smooth(grey[y - 1, x], grey[y, x], grey[y + 1, x])
+        for x in range(inner):
+            wide = across[x + u(12)] + across[x + u(11)] - across[x + u(1)] - across[x]
+            known, sharp, fall = _compare(across[x + u(7)] - across[x + u(5)], wide)
+            count[0, x] += known
+            gradient[0, x] += sharp
+            lost[0, x] += fall
+        for x in range(inner):
+            wide = down[y + 6, x] + down[y + 5, x] - down[y - 5, x] - down[y - 6, x]
+            known, sharp, fall = _compare(down[y + 1, x] - down[y - 1, x], wide)
+            count[1, x] += known
+            gradient[1, x] += sharp
+            lost[1, x] += fall
         if y % CELL == CELL - 1 or y == height - _REACH - 1:
-            for lane in range(6):
-                for x in range(inner):
-                    sums[lane // 3, lane % 3, row + y // CELL, column + (x + _REACH) // CELL] += lanes[lane, x]
-                    lanes[lane, x] = 0
+            for axis in range(2):
+                _flush(count[axis], sums[axis, 0, row + y // CELL, column:])
+                _flush(gradient[axis], sums[axis, 1, row + y // CELL, column:])
+                _flush(lost[axis], sums[axis, 2, row + y // CELL, column:])
 
 
 @kernel(fastmath=True)
-def _smooth(before: np.ndarray, middle: np.ndarray, after: np.ndarray, out: np.ndarray) -> None:
-    for x in range(len(out)):
-        out[x] = (before[x] + middle[x] + middle[x] + after[x]) * np.float32(0.125)
+def _smooth(before: float, middle: float, after: float) -> float:
+    return (before + middle + middle + after) * _EIGHTH
 
 
 @kernel(fastmath=True)
-def _add(
-    first: np.ndarray,
-    second: np.ndarray,
-    before: np.ndarray,
-    after: np.ndarray,
-    penultimate: np.ndarray,
-    last: np.ndarray,
-    count: np.ndarray,
-    gradient: np.ndarray,
-    lost: np.ndarray,
-) -> None:
-    """The first six are a line at −6, −5, −1, 1, 5 and 6 pixels."""
-    zero, one = np.float32(0), np.float32(1)
-    for x in range(len(count)):
-        sharp = abs(after[x] - before[x])
-        fall = sharp - abs(last[x] + penultimate[x] - second[x] - first[x]) * np.float32(1 / 11)
-        known = fall == fall
-        count[x] += one if known else zero
-        gradient[x] += sharp if known else zero
-        lost[x] += fall if fall > zero else zero
+def _compare(near: float, wide: float) -> tuple[float, float, float]:
+    """The derivative of an 11-pixel mean telescopes to the four terms of `wide`."""
+    fall = abs(near) - abs(wide) * _ELEVENTH
+    known = fall == fall
+    return _ONE if known else _ZERO, abs(near) if known else _ZERO, fall if fall > _ZERO else _ZERO
+
+
+@kernel(fastmath=True)
+def _flush(lanes: np.ndarray, cells: np.ndarray) -> None:
+    inner = len(lanes) - 2 * _REACH
+    for cell in range((inner + _REACH - 1) // CELL + 1):
+        total = _ZERO
+        for x in range(np.uintp(max(0, cell * CELL - _REACH)), np.uintp(min(inner, (cell + 1) * CELL - _REACH))):
+            total += lanes[x]
+            lanes[x] = 0
+        cells[cell] = total
 
 
 @kernel
@@ -152,12 +168,11 @@ def _take_sample(
     counts = np.zeros(width, np.int32)
     for y in range(0, height, step):
         for below in range(y, min(y + step, height)):
-            line = grey[below]
-            for x in range(width):
-                counts[x] += line[x] == line[x]
-        row, middle_y = (top + y) // step, min(y + step // 2, height - 1)
+            for at in range(np.uintp(width)):
+                counts[at] += grey[below, at] == grey[below, at]
+        row, column, middle_y = (top + y) // step, left // step, min(y + step // 2, height - 1)
         for x in range(0, width, step):
-            column, middle_x, count = (left + x) // step, min(x + step // 2, width - 1), 0
+            middle_x, count = min(x + step // 2, width - 1), 0
             for beside in range(x, min(x + step, width)):
                 count += counts[beside]
                 counts[beside] = 0
@@ -166,11 +181,12 @@ def _take_sample(
             if not np.isnan(grey[middle_y, middle_x]):
                 for band in range(3):
                     sample[band, row, column] = values[band * (len(values) - 1) // 2, top + middle_y, left + middle_x]
+            column += 1
     return missing
 
 
 @kernel
-def _sum_border(grey: np.ndarray, outer: np.ndarray, row: int, column: int, sums: np.ndarray) -> None:
+def _sum_border(grey: np.ndarray, outer: tuple[bool, ...], row: int, column: int, sums: np.ndarray) -> None:
     """Walk in from each side to the first pixel with data, and compare the grey there with the grey inland."""
     height, width = grey.shape
     for side in range(4):

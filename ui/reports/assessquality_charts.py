@@ -46,8 +46,8 @@ def clouds(graded: Sequence[tuple[Product, Verdict]]) -> Figure:
     for (product, verdict), colour in zip(graded, _DROP_COLOURS, strict=False):
         axes.scatter(*forward(verdict.cloud, _DROPS, random), s=3, color=colour, alpha=0.6, linewidths=0)
         handles.append(Patch(color=colour))
-        name = shortened(product.name, 24)
-        labels.append(tr("{name} (vetoed)", name=name) if verdict.veto else name)
+        label = shortened(product.name, 24)
+        labels.append(tr("{name} (vetoed)", name=label) if verdict.veto else label)
     axes.set(xlim=(lowest, 100.5), ylim=(0, 1.12))
     side_legend(axes, handles, labels)
     return figure
@@ -76,12 +76,12 @@ def footprints(graded: Sequence[tuple[Product, Verdict]], delivery: Delivery) ->
     distances = np.hypot(*(centres - np.median(centres, axis=0)).T)
     near = np.flatnonzero(distances <= _STRAY * max(np.median(distances), np.ptp(sheets[0][2], axis=0).max()))
     rings = [sheets[i][2] for i in near]
-    figure, (axes,) = new_map(np.ptp(np.concatenate(rings), axis=0)[::-1] * (0.7, 1))
+    figure, (axes,) = new_map(tuple(np.ptp(np.concatenate(rings), axis=0)[::-1] * (0.7, 1)))
     colours = [(*_paint(sheets[i][1]), 0.6) for i in near]
     axes.add_collection(PolyCollection(rings, facecolors=colours, edgecolors="#333333", linewidths=0.6))
     if len(near) <= _NAMED_SHEETS:
         for i in near:
-            axes.text(*centres[i], shortened(sheets[i][0], 18), ha="center", va="center", fontsize=8)
+            axes.text(centres[i, 0], centres[i, 1], shortened(sheets[i][0], 18), ha="center", va="center", fontsize=8)
     axes.autoscale()
     axes.set_aspect("equal")
     side_legend(

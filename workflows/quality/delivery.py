@@ -45,9 +45,11 @@ def measure_delivery(
 ) -> Delivery:
     delivery = _opened(sources, settings, work.part(0, 0.05))
     crs = _usual_crs(delivery, settings, work)
-    places = index.places([findings.sheet for findings in delivery]) if index else [None] * len(delivery)
-    if index and all(place is None for place in places):
-        _refuse_apart(delivery, index.shapes.name, index.shapes.bounds)
+    places: list[int | None] = [None] * len(delivery)
+    if index:
+        places = index.places([findings.sheet for findings in delivery])
+        if all(place is None for place in places):
+            _refuse_apart(delivery, index.shapes.name, index.shapes.bounds)
     if truth:
         _check_position(delivery, truth, settings, work.part(0.05, 0.2))
 
@@ -63,7 +65,8 @@ def measure_delivery(
 
 
 def _opened(sources: Sequence[Source], settings: QualitySettings, work: Work) -> list[Findings]:
-    patterns, delivery = name_patterns(settings.name_pattern), []
+    patterns = name_patterns(settings.name_pattern)
+    delivery: list[Findings] = []
     for source, name in zip(sources, distinct_names(source.name for source in sources), strict=True):
         work.progress(len(delivery) / len(sources))
         delivery.append(Findings(open_sheet(replace(source, name=name), work)))

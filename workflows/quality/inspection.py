@@ -55,5 +55,5 @@ def check_appearance(findings: Findings, scan: Scan, in_holes: int) -> None:
 def _thumbnail(appearance: Appearance, window: Window) -> np.ndarray:
     rows, columns = (math.ceil(size / appearance.scan.step) for size in window.shape)
     stride = math.ceil(max(rows, columns) / _THUMBNAIL)
-    colours = appearance.colours[:, :rows:stride, :columns:stride]
+    colours = appearance.scan.sample[:, :rows:stride, :columns:stride] * appearance.gain
     return np.dstack([*np.nan_to_num(colours).clip(0, 255), 255 * ~np.isnan(colours[0])]).astype(np.uint8)

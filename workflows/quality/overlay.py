@@ -10,7 +10,8 @@ import numpy as np
 
 from ...geodata.blocks import BLOCK_PIXELS, Work
 from ...geodata.grid import Grid, Window
-from ...methods.ortho.matching import Shift, aligned, join, phase_correlate
+from ...methods.ortho.joins import join
+from ...methods.ortho.matching import Shift, aligned, phase_correlate
 from .sheet import Sheet
 
 THIN = 24  # pixels; a narrower overlap is matched line by line
@@ -18,7 +19,8 @@ REACH = 32  # pixels; sheets further apart are not neighbours
 _MOST_PATCHES, _SEARCH = 30, 768  # and the side of the one patch that looks for a large shift
 _PIECE, _MOST_PIECES, _DEPTH = 1024, 8, 40  # along a join, and into each sheet
 _PARALLEL = 0.05  # pixels
-_COARSER = 1.2
+_COARSER = 1.2  # times the pixel size
+_CORNER = 0.45  # of a side; staggered sheets share half
 
 
 class Comparison(NamedTuple):
@@ -39,6 +41,11 @@ class Overlay:
     @property
     def thin(self) -> bool:
         return min(self.common.shape) < THIN
+
+    @property
+    def at_corner(self) -> bool:
+        smaller = np.minimum(self.base.grid.window.shape, self.other.grid.window.shape)
+        return bool((np.array(self.common.shape) < _CORNER * smaller).all())
 
     def read(self, window: Window, ahead: tuple[int, int] = (0, 0)) -> tuple[np.ndarray, np.ndarray]:
         x, y = (step - round(offset) for step, offset in zip(ahead, self.offset, strict=True))
@@ -108,13 +115,16 @@ def _join_piece(pair: Overlay, upright: bool, start: int, length: int) -> Compar
     elif nominal < -2:  # too far apart to compare their tone
         return None
     rows, lag = (round(value) for value in joined or (max(0, nominal), 0))
-    first, second = aligned(first, second, lag, 0)
-    # A tone step shows at every depth from the join; a road that runs along it does not.
-    spans = [(-rows, None, 0, rows)] if rows else [(-1, None, 0, 1), (-3, -1, 1, 3), (-8, -3, 3, 8)]
-    counts, steps = zip(*(_tone_step(first[:, a:b], second[:, c:d]) for a, b, c, d in spans), strict=True)
-    step = sign * np.array(sorted(steps, key=np.mean)[len(steps) // 2])
+    pixels, step = _step_at_join(*aligned(first, second, lag, 0), rows)
     window = Window(pair.common.x, start, 1, length) if upright else Window(start, pair.common.y, length, 1)
-    return Comparison(window, counts[0], step, shift) if counts[0] else None
+    return Comparison(window, pixels, sign * step, shift) if pixels else None
+
+
+def _step_at_join(first: np.ndarray, second: np.ndarray, common: int) -> tuple[int, np.ndarray]:
+    pixels, step = _tone_step(first[:, -max(1, common) :], second[:, : max(1, common)])
+    # A tone step shows further from the join as well; the kerb of a road that runs along it does not.
+    _, further = _tone_step(first[:, -8:-3], second[:, 3:8])
+    return pixels, further if not common and abs(further.mean()) < abs(step.mean()) / 2 else step
 
 
 def _margin(sheet: Sheet, upright: bool, far_side: bool, start: int, length: int) -> np.ndarray:

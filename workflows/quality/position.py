@@ -20,6 +20,7 @@ from .sheet import Sheet
 
 _PATCH = 256  # ground that has changed between the dates needs a large one
 _FEWEST_MATCHES = 3
+_ALIKE = 4  # pixels
 _DRAWN = 8  # pixels around a check point
 
 
@@ -60,7 +61,7 @@ def check_against(delivery: Sequence[Findings], reference: Sheet, max_rmse: floa
         if (pair := overlay(findings.sheet, reference, work)) and not pair.thin:
             covered.append((findings, pair))
     for (findings, pair), found in zip(covered, work.map(_match, [pair for _, pair in covered]), strict=True):
-        matched = [each for each in found if each.shift]
+        matched = _confirmed([each for each in found if each.shift])
         if matched and len(matched) >= min(_FEWEST_MATCHES, len(found)):
             shifts = np.array([each.shift for each in matched])
             _record(findings, pair.base, shifts, [each.window for each in matched], max_rmse)
@@ -69,6 +70,13 @@ def check_against(delivery: Sequence[Findings], reference: Sheet, max_rmse: floa
 
 def _match(pair: Overlay) -> list[Comparison]:
     return compare_patches(pair, _PATCH, density=2)
+
+
+def _confirmed(matched: list[Comparison]) -> list[Comparison]:
+    """A true displacement shows in more than one patch. A lone one is a shore or a field that has changed."""
+    shifts = np.array([each.shift for each in matched]).reshape(-1, 2)
+    alike = (np.linalg.norm(shifts[:, None] - shifts, axis=-1) <= _ALIKE).sum(axis=1)
+    return [each for each, count in zip(matched, alike, strict=True) if count >= min(2, len(matched))]
 
 
 def _record(findings: Findings, base: Sheet, shifts: np.ndarray, windows: list[Window], limit: float | None) -> None:

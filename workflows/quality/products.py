@@ -49,18 +49,8 @@ def grade_products(
     sheets: Sequence[Findings], table: Sequence[Scores], settings: QualitySettings, progress: Progress
 ) -> list[Product]:
     """The sheets in their order, then what was only scored."""
-    waiting = {label_key(scores.product): scores for scores in table}
-    pairs: list[tuple[str, Findings | None, Scores]] = []
-    for findings in sheets:
-        name, file_name = findings.sheet.name, findings.sheet.file_name
-        scores = waiting.pop(label_key(name), None) or waiting.pop(label_key(file_name), Scores(name))
-        pairs.append((name, findings, scores))
-    pairs += [(scores.product, None, scores) for scores in waiting.values()]
-    if sheets and waiting:
-        names = listed([scores.product for scores in waiting.values()])
-        progress.warn(Message("These scored products are not among the rasters' names: {names}.", names=names))
     products, overlooked = [], set()
-    for name, findings, scores in pairs:
+    for name, findings, scores in _paired(sheets, table, progress):
         progress.check()
         measured = findings.measurements if findings else {}
         known = {
@@ -77,6 +67,22 @@ def grade_products(
 
 def listed(names: Sequence[str]) -> str:
     return ", ".join(names[:_NAMED]) + ("…" if len(names) > _NAMED else "")
+
+
+def _paired(
+    sheets: Sequence[Findings], table: Sequence[Scores], progress: Progress
+) -> list[tuple[str, Findings | None, Scores]]:
+    waiting = {label_key(scores.product): scores for scores in table}
+    pairs: list[tuple[str, Findings | None, Scores]] = []
+    for findings in sheets:
+        name, file_name = findings.sheet.name, findings.sheet.file_name
+        scores = waiting.pop(label_key(name), None) or waiting.pop(label_key(file_name), Scores(name))
+        pairs.append((name, findings, scores))
+    pairs += [(scores.product, None, scores) for scores in waiting.values()]
+    if sheets and waiting:
+        names = listed([scores.product for scores in waiting.values()])
+        progress.warn(Message("These scored products are not among the rasters' names: {names}.", names=names))
+    return pairs
 
 
 def _indicator(key: str, scores: Scores, measurement: Measurement | None) -> Indicator:

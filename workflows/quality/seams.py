@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
@@ -19,6 +20,8 @@ from .findings import Defect, Findings
 from .outlines import moved, outline
 from .overlay import REACH, Comparison, Overlay, compare_join, compare_patches, overlay
 from .products import listed
+
+Pair = tuple[tuple[int, int], Overlay]  # the places of base and other in the delivery
 
 _PATCH = 128
 _SHORTEST = 64  # pixels; less is a corner
@@ -40,7 +43,7 @@ class Seam(NamedTuple):
 
 
 def check_seams(delivery: Sequence[Findings], crs: str, work: Work) -> None:
-    pairs = list(_neighbours(delivery, crs, work))
+    pairs = _without_diagonals(list(_neighbours(delivery, crs, work)))
     seams: dict[str, list[Seam]] = {"seams": [], "edge_match": []}
     unmatched = []
     for (sheets, pair), found in zip(pairs, work.map(_compare, [pair for _, pair in pairs]), strict=True):
@@ -65,7 +68,7 @@ def check_seams(delivery: Sequence[Findings], crs: str, work: Work) -> None:
         )
 
 
-def _neighbours(delivery: Sequence[Findings], crs: str, work: Work) -> Iterator[tuple[tuple[int, int], Overlay]]:
+def _neighbours(delivery: Sequence[Findings], crs: str, work: Work) -> Iterator[Pair]:
     boxes = np.full((len(delivery), 4), np.nan)
     for box, findings in zip(boxes, delivery, strict=True):
         grid = findings.sheet.grid
@@ -80,6 +83,16 @@ def _neighbours(delivery: Sequence[Findings], crs: str, work: Work) -> Iterator[
             if pair and max(pair.common.shape) >= _SHORTEST and not _same_footprint(one, delivery[j]):
                 sheets = (i, j) if pair.base is one.sheet else (j, i)
                 yield sheets, replace(pair, gains=_gains(delivery[sheets[0]], delivery[sheets[1]]))
+
+
+def _without_diagonals(pairs: list[Pair]) -> list[Pair]:
+    """Two sheets that share only a corner have no seam in the mosaic, if a third lies along both."""
+    beside: dict[int, set[int]] = defaultdict(set)
+    for (i, j), pair in pairs:
+        if not pair.at_corner:
+            beside[i].add(j)
+            beside[j].add(i)
+    return [((i, j), pair) for (i, j), pair in pairs if not (pair.at_corner and beside[i] & beside[j])]
 
 
 def _same_footprint(one: Findings, another: Findings) -> bool:

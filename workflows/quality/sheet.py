@@ -12,7 +12,7 @@ from ...errors import Refusal
 from ...geodata.blocks import BLOCK_PIXELS, Work
 from ...geodata.faults import reading
 from ...geodata.grid import Grid, Window
-from ...geodata.ground import Ground
+from ...geodata.pixel_size import pixel_size
 from ...geodata.source import Band, Source, bands_of
 from ...geodata.stack import Block, Stack, open_stack
 from ...methods.ortho.appearance import Rendering
@@ -88,7 +88,7 @@ def open_sheet(source: Source, work: Work) -> Sheet:
     stack = open_stack([replace(source, bands=numbers, classes=bool(shown[0].palette))], work)
     blanks = Blanks(rendering is Rendering.BYTES, None if shown[0].palette else shown[0].nodata)
     file_name = PurePath(files[0]).name if files else source.name
-    sheet = Sheet(stack, file_name, driver, by_points, rendering, blanks, _pixel_size(stack.grid))
+    sheet = Sheet(stack, file_name, driver, by_points, rendering, blanks, pixel_size(stack.grid))
     if blanks.eight_bit and (blanks.nodata == 255 or _has_white_corner(sheet)):
         return replace(sheet, blanks=replace(blanks, white=255.0))
     return sheet
@@ -111,12 +111,6 @@ def _rendering(bands: list[Band], tagged: bool) -> Rendering:
     if bands[0].palette or (bands[0].dtype == np.uint8 and bands[0].integer):
         return Rendering.BYTES
     return Rendering.PICTURE if len(bands) == 3 and (tagged or bands[0].integer) else Rendering.RAW
-
-
-def _pixel_size(grid: Grid) -> tuple[float, float] | None:
-    ground = Ground.of(grid.part(Window(grid.width // 2, grid.height // 2, 1, 1)))
-    sizes = ground.nodes[:2, 0, 0] if ground else np.full(2, np.nan)
-    return (float(sizes[0]), float(sizes[1])) if (sizes > 0).all() else None
 
 
 def _has_white_corner(sheet: Sheet) -> bool:
