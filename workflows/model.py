@@ -21,6 +21,7 @@ from .settings import MAX_WINDOW
 FORMAT = "terrasift-model"
 VERSION = 1
 _MAX_BYTES = 1 << 28
+_SINGLE = np.finfo(np.float32)  # pixels are classified in this precision
 
 
 @dataclass(frozen=True)
@@ -157,7 +158,7 @@ def _network(stored: dict[str, Any], inputs: int, classes: int) -> Network:
         "output_bias": (classes,),
     }
     network = Network(**_arrays(stored, shapes))
-    _require(bool(network.spread.all()))
+    _require(bool((network.spread >= _SINGLE.tiny).all()))
     return network
 
 
@@ -174,13 +175,14 @@ def _familiarity(stored: dict[str, Any], bands: int) -> Familiarity:
         "largest_distances": (CELLS, CELLS),
     }
     familiarity = Familiarity(**_arrays(stored, shapes))
-    _require(familiarity.residual_variance > 0)
+    scales = np.append(familiarity.spreads[familiarity.spreads != 0], familiarity.residual_variance)
+    _require(bool((scales >= _SINGLE.tiny).all()))
     return familiarity
 
 
 def _grid(stored: dict[str, Any]) -> Grid:
     t = tuple(_arrays(stored, {"transform": (6,)})["transform"].tolist())
-    _require(t[1] * t[5] != t[2] * t[4])
+    _require(abs(t[1] * t[5] - t[2] * t[4]) >= _SINGLE.tiny)
     if crs := _text(stored["crs"]):
         spatial_reference(crs)  # parses WKT alone, so a model cannot name a file or an address
     return Grid(_whole(stored["width"], 1), _whole(stored["height"], 1), t, crs)
@@ -188,7 +190,7 @@ def _grid(stored: dict[str, Any]) -> Grid:
 
 def _arrays(stored: dict[str, Any], shapes: dict[str, Any]) -> dict[str, Any]:
     arrays = {name: np.array(stored[name], float) for name in shapes}
-    _require(all(array.shape == shapes[name] and np.isfinite(array).all() for name, array in arrays.items()))
+    _require(all(array.shape == shapes[name] and (abs(array) <= _SINGLE.max).all() for name, array in arrays.items()))
     return {name: array[()] for name, array in arrays.items()}
 
 

@@ -68,7 +68,7 @@ class Familiarity:
     def matching(self, values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Gain and offset for each band: values · gain + offset has the training scene's means and spreads."""
         means, spreads = _moments(values)
-        gain = np.divide(self.spreads, spreads, out=np.ones_like(spreads), where=spreads > 0)
+        gain = np.divide(self.spreads, spreads, out=np.ones_like(spreads), where=(spreads > 0) & (self.spreads > 0))
         return gain, self.means - gain * means
 
 
