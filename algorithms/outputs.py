@@ -23,9 +23,10 @@ from qgis.core import (
 )
 
 from ..errors import Refusal
-from ..geodata.staging import STYLE, Staging
+from ..geodata.staging import PREFIX, STYLE, Staging
 from ..progress import Progress
 from ..ui.styles import Style
+from .leftovers import Claims
 from .sinks import Table, fill_sink, write_file
 
 _NOT_FILES = ("memory:", "ogr:", "postgis:", "postgres:", "oracle:", "mssql:", "hana:", "spatialite:", "/vsi")
@@ -54,7 +55,7 @@ class Outputs:
         progress: Progress,
     ) -> None:
         self._algorithm, self._parameters, self._context, self._progress = algorithm, parameters, context, progress
-        self._staging = Staging()
+        self._staging, self._claims = Staging(), Claims(PREFIX)
         self._staged: dict[str, Path] = {}
         self._sinks: dict[str, Table | None] = {}  # in memory or a database, and so filled last
         self._styles: dict[str, Style] = {}
@@ -113,6 +114,7 @@ class Outputs:
                 raise Refusal("{name} is written as GeoTIFF, so “{path}” must end in .tif.", name=name, path=path.name)
             taken[path] = name
             self._staged[name], self._results[name] = self._staging.stage(path), target
+            self._claims.add(self._staged[name].parent)
 
     def publish(self) -> dict[str, Any]:
         for name, table in self._sinks.items():
@@ -130,6 +132,7 @@ class Outputs:
         return self._results
 
     def discard(self) -> None:
+        self._claims.release()
         self._staging.discard()
 
     def _destination(self, definition: Any) -> str:
@@ -157,8 +160,8 @@ class Outputs:
                 layers = self._algorithm.parameterAsLayerList(self._parameters, name, self._context)
                 yield from ((layer, name) for layer in layers)
             elif definition.type() == "source" and value is not None:
-                source = {name: value.source if hasattr(value, "selectedFeaturesOnly") else value}
-                if layer := self._algorithm.parameterAsVectorLayer(source, name, self._context):
+                layer = vector_layer(self._algorithm, self._parameters, name, self._context)
+                if layer is not None:
                     yield layer, name
 
     def _input_files(self) -> Iterator[tuple[Path, str]]:
@@ -186,6 +189,14 @@ class Outputs:
                 )
                 if table.casefold() == wanted.table().casefold():
                     raise _overwrite(name, Path(wanted.database()), label)
+
+
+def vector_layer(
+    algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any], name: str, context: QgsProcessingContext
+) -> QgsMapLayer | None:
+    value = parameters.get(name)
+    whole = value.source if hasattr(value, "selectedFeaturesOnly") else value
+    return algorithm.parameterAsVectorLayer({name: whole}, name, context)
 
 
 def _same_file(one: Path, other: Path) -> bool:

@@ -15,7 +15,8 @@ from ..errors import Message, Refusal
 from ..geodata.blocks import Work, working
 from ..progress import Listener, Progress, running
 from ..ui.language import tr
-from .outputs import Outputs
+from .leftovers import Claims
+from .outputs import Outputs, vector_layer
 
 if TYPE_CHECKING:
     from ..ui.page import Page
@@ -69,6 +70,10 @@ class Run:
     def value(self, kind: str, name: str) -> Any:
         """QGIS's `parameterAs<kind>`."""
         return getattr(self.algorithm, f"parameterAs{kind}")(self.parameters, name, self.context)
+
+    def vector_layer(self, name: str) -> Any:
+        """The layer behind a source, whatever part of it was chosen."""
+        return vector_layer(self.algorithm, self.parameters, name, self.context)
 
     def integer(self, name: str) -> int:
         return int(self.value("Int", name))
@@ -158,11 +163,13 @@ def started(
     running.add(log)
     try:
         with working(threads, Progress(log), scheduler) as work:
-            run = Run(algorithm, parameters, context, work)
+            run, scratch = Run(algorithm, parameters, context, work), Claims("terrasift-")
             try:
+                scratch.add(work.scratch)
                 run.outputs.prepare()
                 yield run
             finally:
                 run.outputs.discard()
+                scratch.release()
     finally:
         running.discard(log)

@@ -6,12 +6,12 @@ import itertools
 import math
 import re
 import unicodedata
-from collections.abc import Iterator, Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
-from qgis.core import QgsProviderRegistry, QgsVectorLayer
+from qgis.core import QgsProcessingFeatureSourceDefinition, QgsVectorLayer
 from qgis.PyQt.QtCore import QUrl, QUrlQuery
 from qgis.PyQt.QtGui import QColor
 
@@ -21,17 +21,19 @@ from ..geodata.source import Colour
 from . import layers
 from .run import Run
 from .sinks import FORMULA
+from .text_tables import TextFile, require_even
 
 MAX_ROWS = 1_000_000
 _TITLE_ROWS = 10  # how far down the header may be
 _EMPTY = {"", "-", "–", "—", "na", "n/a", "#n/a", "null", "none", "nan"}
 _SPELLINGS = {"colour": "color"}
+_DECIMAL = re.compile(r"-?(?:\d+([.,])(?:\d\d?|\d{4,})|(?:0|\d{4,})([.,])\d{3})\s?%?")
 
 
 @dataclass(frozen=True)
 class Row:
     table: str
-    place: int  # from 1, as a spreadsheet counts, though without blank lines
+    place: int  # from 1, as a spreadsheet counts
     cells: dict[str, Any]  # by column key; text, or a number where the file has types
     decimal_marks: frozenset[str]  # those that the table plainly uses
 
@@ -68,7 +70,7 @@ class Row:
         colour = (
             QColor(*map(int, channels.groups())) if channels else QColor(re.sub(r"(?i)^([0-9a-f]{6})$", r"#\1", text))
         )
-        if not colour.isValid() or re.fullmatch("#.{8}", text):  # alpha may come first or last
+        if not colour.isValid() or colour.alpha() < 255 or re.fullmatch("#.{8}", text):  # alpha may come first or last
             raise self.refusal(column, Message("is not a colour such as #ffff00 or 255,255,0"))
         return colour.red(), colour.green(), colour.blue()
 
@@ -111,44 +113,69 @@ def column_key(header: object) -> str:
     return _SPELLINGS.get(key, key)
 
 
+def decimal_marks(texts: Iterable[str]) -> frozenset[str]:
+    """The marks in numbers that cannot be read as thousands."""
+    return frozenset(found[1] or found[2] for text in texts if (found := _DECIMAL.fullmatch(text.strip())))
+
+
 def read_table(run: Run, name: str, required: Sequence[str]) -> Sheet:
     """The rows under the header, which is the first row that has every `required` column."""
-    table = layers.feature_source(run, name).sourceName()
-    first: list[Any] = []
-    for source, skipped, depth in _readings(run, name):
-        lines = _lines(run, table, source)
-        first = first or lines[0]
-        for place, header in enumerate(lines[: depth + 1]):
-            if set(required) <= set(map(column_key, header)):
-                return _sheet(table, header, lines[place + 1 :], skipped + place + 2)
+    source, layer = layers.feature_source(run, name), run.vector_layer(name)
+    table = source.sourceName()
+    if source.featureCount() > MAX_ROWS:
+        raise _too_long(table)
+    in_file = _in_file(run, name, TextFile.behind(layer), required)
+    if in_file and not _is_altered(run, name, layer):
+        return _sheet(run, table, *in_file)
+    if layer and layer.providerType() == "delimitedtext" and not _is_part(run, name):
+        source = _as_text(layer)
+    lines = _lines(run, table, source)
+    for place, header in enumerate(lines[: _TITLE_ROWS + 1]):
+        hides_columns = in_file and len(header) < len(in_file[0])
+        if _is_header(header, required) and not hides_columns:
+            return _sheet(run, table, header, lines[place + 1 :], place + 2)
     raise Refusal(
-        "“{table}” needs the columns {required}, but its first row reads: {found}. Check the header's spelling; if the "
-        "text looks garbled, set the layer's encoding or save the table as UTF-8.",
+        "“{table}” needs the columns {required}, but its first row reads: {found}. Check the header's spelling and, in "
+        "a workbook, the sheet. If the text looks garbled, set the layer's encoding or save the table as UTF-8.",
         table=table,
         required=", ".join(required),
-        found=_shown(first),
+        found=_shown(lines[0]),
     )
 
 
-def _readings(run: Run, name: str) -> Iterator[tuple[Any, int, int]]:
-    """The table, the lines skipped, and how far down its header may be.
+def _is_header(cells: Sequence[Any], required: Sequence[str]) -> bool:
+    return set(required) <= set(map(column_key, cells))
 
-    A CSV's first line sets its columns, so a title hides some. It is read again from each later line on.
-    """
-    layer = run.value("VectorLayer", name)
-    delimited = layer and layer.providerType() == "delimitedtext"
-    source = _as_text(layer) if delimited else layers.feature_source(run, name)
-    path = Path()
-    if delimited or (layer and layer.storageType() == "CSV"):
-        path = Path(QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())["path"])
-    yield source, 0, 0 if path.is_file() else _TITLE_ROWS
-    lines = path.read_bytes().splitlines(keepends=True) if path.is_file() else []
-    for skipped in range(1, min(len(lines), _TITLE_ROWS + 1)):
-        rest = run.work.scratch / f"{name}-{skipped}.csv"
-        rest.write_bytes(b"".join(lines[skipped:]))
-        reread = QgsVectorLayer(str(rest), layer.name(), "ogr")
-        reread.setProviderEncoding(layer.dataProvider().encoding())
-        yield reread, skipped, 0
+
+def _in_file(
+    run: Run, name: str, file: TextFile | None, required: Sequence[str]
+) -> tuple[list[str], list[list[str]], int] | None:
+    """A CSV's header, its rows and the number of the first. Each line under a title is tried as the header."""
+    if file is None:
+        return None
+    for skipped in range(min(len(file.lines), _TITLE_ROWS + 1)):
+        lines = file.rows(skipped, run.work.scratch / f"{name}-{skipped}.csv", run.work.progress)
+        header = next(lines, [])
+        if header and _is_header(header, required):
+            rows = list(lines)
+            require_even(file.name, header, rows, skipped + 2)
+            return header, rows, skipped + 2
+    return None
+
+
+def _is_part(run: Run, name: str) -> bool:
+    given = run.parameters[name]
+    return isinstance(given, QgsProcessingFeatureSourceDefinition) and bool(
+        given.selectedFeaturesOnly or given.filterExpression or given.featureLimit >= 0
+    )
+
+
+def _is_altered(run: Run, name: str, layer: QgsVectorLayer) -> bool:
+    """Whether the user means something other than the file as it stands."""
+    joined = layer.fields().count() != layer.dataProvider().fields().count()
+    return bool(
+        _is_part(run, name) or layer.subsetString() or layer.isModified() or joined or "quote=" in layer.source()
+    )
 
 
 def _as_text(layer: QgsVectorLayer) -> QgsVectorLayer:
@@ -167,28 +194,36 @@ def _lines(run: Run, table: str, source: Any) -> list[list[Any]]:
     for feature in itertools.islice(source.getFeatures(), MAX_ROWS + 1):
         run.work.progress.check()
         lines.append([layers.attribute(feature, index) for index in range(len(lines[0]))])
-    if len(lines) > MAX_ROWS + 1:
-        raise Refusal(
-            "“{table}” has more than {limit:,} rows. Split it, or choose the right table.", table=table, limit=MAX_ROWS
-        )
-    for line in lines:
-        layers.require_readable(table, _shown(line, 10_000))
+    if len(lines) > MAX_ROWS + 1:  # a source need not know its length
+        raise _too_long(table)
     return lines
 
 
-def _sheet(table: str, header: list[Any], lines: list[list[Any]], first_row: int) -> Sheet:
+def _too_long(table: str) -> Refusal:
+    return Refusal(
+        "“{table}” has more than {limit:,} rows. Split it, or choose the right table.", table=table, limit=MAX_ROWS
+    )
+
+
+def _sheet(run: Run, table: str, header: list[Any], lines: list[list[Any]], first_row: int) -> Sheet:
     keys = [column_key(cell) for cell in header]
-    if repeated := [key for key in keys if key and keys.count(key) > 1]:
+    if repeated := [key for key, count in Counter(keys).items() if key and count > 1]:
         raise Refusal(
             "“{table}” has two columns named {column}. Remove or rename one.", table=table, column=repeated[0]
         )
-    texts = (cell.strip() for line in lines for cell in line if isinstance(cell, str))
-    marks = frozenset(found[1] for text in texts if (found := re.fullmatch(r"-?\d+([.,])(\d\d?|\d{4,})\s?%?", text)))
-    rows = [
-        Row(table, place, dict(zip(keys, line, strict=True)), marks)
-        for place, line in enumerate(lines, first_row)
-        if any(map(spelling, line)) and [column_key(cell) for cell in line] != keys
-    ]
+    layers.require_readable(table, _shown(header, 10_000))
+    marks: frozenset[str] = frozenset()
+    for line in lines:
+        run.work.progress.check()
+        marks |= decimal_marks(cell for cell in line if isinstance(cell, str))
+    rows = []
+    for place, line in enumerate(lines, first_row):
+        run.work.progress.check()
+        if any("\ufffd" in cell for cell in line if isinstance(cell, str)):
+            layers.require_readable(table, _shown(line, 10_000))
+        repeats_header = all(column_key(cell) == key for cell, key in zip(line, keys, strict=False))
+        if any(map(spelling, line)) and not repeats_header:
+            rows.append(Row(table, place, dict(zip(keys, line, strict=False)), marks))
     if not rows:
         raise Refusal("“{table}” has no row under its header. Fill it in, or check its filter.", table=table)
     used = [(key, cell) for key, cell in zip(keys, header, strict=True) if key and not re.fullmatch(r"field_?\d+", key)]

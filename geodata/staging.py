@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..errors import Refusal
 
+PREFIX = ".terrasift-"
 _STEM = "partial"
 # Left beside a new file, these would describe the old one.
 _AFTER_NAME = (".aux.xml", ".ovr", ".msk", ".vat.dbf", ".vat.cpg", "-wal", "-shm")
@@ -24,36 +25,46 @@ class Staging:
     def stage(self, target: Path) -> Path:
         """Where to write `target` and its sidecars: a hidden folder beside it, since renaming needs one file system."""
         try:
-            if target.is_dir():
-                raise IsADirectoryError(0, "It is a folder")
+            _require_replaceable(target)
             target.parent.mkdir(parents=True, exist_ok=True)
-            folder = tempfile.mkdtemp(prefix=".terrasift-", dir=target.parent)
+            folder = tempfile.mkdtemp(prefix=PREFIX, dir=target.parent)
         except OSError as error:
             raise Refusal(
-                "“{path}” cannot be written: {cause}. Choose another place for it.", path=target, cause=error.strerror
+                "“{path}” cannot be written: {cause}. Close it in other programs, or choose another place for it.",
+                path=target,
+                cause=error.strerror,
             ) from error
         self._staged[target] = Path(folder, _STEM + target.suffix)
         return self._staged[target]
 
     def commit(self) -> None:
-        for target, staged in self._staged.items():
-            if staged.exists():
-                _move(staged, target)
+        written = {target: staged for target, staged in self._staged.items() if staged.exists()}
+        for target in written:
+            _require_replaceable(target)
+        for target, staged in written.items():
+            _move(staged, target)
 
     def discard(self) -> None:
         for staged in self._staged.values():
             shutil.rmtree(staged.parent, ignore_errors=True)
 
 
+def _require_replaceable(target: Path) -> None:
+    if target.is_dir():
+        raise IsADirectoryError(0, f"{target.name} is a folder")
+    if target.exists():
+        os.replace(target, target)  # changes nothing, but fails on Windows while another program has the file open
+
+
 def _move(staged: Path, target: Path) -> None:
     stale = [target.with_name(target.name + ending) for ending in _AFTER_NAME]
     stale += [target.with_suffix(ending) for ending in _AFTER_STEM.get(target.suffix.lower(), ())]
-    sidecars = {path: target.with_name(target.stem + path.name.removeprefix(_STEM)) for path in staged.parent.iterdir()}
+    parts = staged.parent.glob(f"{_STEM}*")
+    sidecars = {path: target.with_name(target.stem + path.name.removeprefix(_STEM)) for path in parts}
     if _owns_style(target, set(sidecars.values())):
         stale.append(target.with_suffix(STYLE))
     else:
         sidecars.pop(staged.with_suffix(STYLE), None)
-    # First, because this is the step that fails when another program has the file open.
     os.replace(staged, sidecars.pop(staged))
     for path in stale:
         path.unlink(missing_ok=True)
