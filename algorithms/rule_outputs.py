@@ -10,10 +10,10 @@ from qgis.core import Qgis, QgsPalettedRasterRenderer, QgsRasterLayer, QgsWkbTyp
 from qgis.PyQt.QtGui import QColor
 
 from ..geodata.legend import Legend
+from ..methods.rules.items import LEFT_OUT
 from ..methods.rules.places import best_rules
 from ..ui.rule_text import RuleText
 from ..ui.styles import Style, categories
-from ..workflows.rules.attributes import LEFT_OUT
 from ..workflows.rules.findings import Findings
 from . import layers
 from .rule_inputs import masked_features

@@ -30,6 +30,8 @@ _SECTORS = (
 )
 _SIDES = {1: [0, 1, 2], 3: [0, 3, 6], 5: [2, 5, 8], 7: [6, 7, 8]}  # a sector, and the third of the map that it names
 _MOSTLY = 0.5
+_ON_RASTERS = Message("Where {conditions}, {outcome} on {confidence} of the area ({prior} overall). That is {extent}.")
+_ON_FEATURES = Message("Where {conditions}, {outcome} in {confidence} of cases ({prior} overall). That is {extent}.")
 _PHRASES = {
     "=": Message("{name} is {value}"),
     "≠": Message("{name} is not {value}"),
@@ -62,21 +64,18 @@ class RuleText:
     def formula(self, index: int) -> str:
         return f"{self.antecedent(index)} ⇒ {self.consequent(index)}"
 
-    def place(self, index: int) -> str:
-        return self._places[index]
-
     def sentence(self, index: int) -> str:
         findings = self._findings
         consequent, *antecedent = findings.rules.items[index].tolist()
         confidence, prior = (percentage(measure[index]) for measure in self._measures)
         extent = extent_text(findings, findings.rules.holds[index], findings.hectares[index])
         return tr(
-            "Where {conditions}, {outcome} in {confidence} of cases, against {prior} overall: {extent}.",
+            (_ON_RASTERS if findings.study.sample.spacing else _ON_FEATURES).template,
             conditions=self._conditions(tuple(antecedent)),
             outcome=self.phrases[consequent],
             confidence=confidence,
             prior=prior,
-            extent=tr("{area}, {place}", area=extent, place=self.place(index)) if self.place(index) else extent,
+            extent=tr("{area}, {place}", area=extent, place=place) if (place := self._places[index]) else extent,
         )
 
     def _in_words(self, antecedent: tuple[int, ...]) -> str:
@@ -176,5 +175,5 @@ def _places(findings: Findings) -> list[str]:
     mostly = np.where(shares.max(axis=1) > _MOSTLY, shares.argmax(axis=1), np.array(list(_SIDES))[sides.argmax(axis=1)])
     gathered = np.maximum(shares.max(axis=1), sides.max(axis=1)) > _MOSTLY
     texts = [tr("mostly in {sector}", sector=sector) for sector in _SECTORS]
-    texts += [tr("widespread, with the largest part in {sector}", sector=sector) for sector in _SECTORS]
+    texts += [tr("spread widely, with the largest part in {sector}", sector=sector) for sector in _SECTORS]
     return [texts[index] for index in np.where(gathered, mostly, len(_SECTORS) + shares.argmax(axis=1))]

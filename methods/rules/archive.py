@@ -30,8 +30,8 @@ class Archive:
         if self._index.size > MOST_RULES and not self._problem.settings.prune:
             raise too_many_rules()
 
-    def __contains__(self, rule: np.ndarray) -> bool:
-        return bool(self._index.find(rule_keys(self._problem.items, rule[None]))[0] >= 0)
+    def has(self, rules: np.ndarray) -> np.ndarray:
+        return self._index.find(rule_keys(self._problem.items, rules)) >= 0
 
     def rules(self) -> Rules:
         """With pruning, those that improve on their generalisations."""

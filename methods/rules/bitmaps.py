@@ -8,7 +8,7 @@ from numba.core import types
 from numba.extending import intrinsic
 
 from ...kernel import kernel
-from .items import ANYTHING, Items
+from .items import ANYTHING, LEFT_OUT, Items
 
 WORD = 64
 
@@ -20,7 +20,7 @@ def pack(codes: np.ndarray, items: Items, needed: Iterable[int] | None = None) -
     for item in range(len(items)) if needed is None else needed:
         own, low, high = codes[items.attribute[item]], int(items.low[item]), int(items.high[item])
         if item == ANYTHING:
-            holds = np.ones(rows, bool)
+            holds = own != LEFT_OUT
         else:  # a code under `low` wraps round to a high one
             holds = own == low if high == low + 1 else own - np.uint8(low) < high - low
         bits[item].view(np.uint8)[: -(-rows // 8)] = np.packbits(holds, bitorder="little")

@@ -31,7 +31,7 @@ class Extender:
         self.evaluations = 0
         items = problem.items
         work = 2 * items.sizes.sum() * (problem.counter.words + 20) + _ITEM_WORK * len(items)
-        self._batch = int(np.clip(_GENERATION_WORK / work, _JOBS, 1000))
+        self._batch, self._most = _JOBS, int(np.clip(_GENERATION_WORK / work, _JOBS, 1000))
         bare = np.zeros((len(problem.consequents), problem.length), np.int32)
         bare[:, 0] = problem.consequents
         self._waiting, self._priority = bare, np.full(len(bare), np.inf)
@@ -52,6 +52,7 @@ class Extender:
             self._archive.offer(found)
             self.propose(branches.items, inherited)
             best.append(branches[ranks == 0])
+        self._batch = min(self._most, self._batch * 3 // 2)  # narrow at first, so that the first climbs end soon
         return Rules.joined(best)
 
     def _next(self) -> tuple[np.ndarray, np.ndarray]:

@@ -9,6 +9,7 @@ from functools import cached_property
 import numpy as np
 
 ANYTHING = 0  # the item that always holds, and so fills a short rule's spare places
+LEFT_OUT = 255  # the code, in every attribute, of a row that is not mined
 
 
 @dataclass(frozen=True)

@@ -34,7 +34,8 @@ class KeyIndex:
         return numbers
 
     def _grow(self, needed: int) -> None:
-        known, slots = self._keys[: self.size], 1 << (needed * 3 // 2).bit_length()
+        """A third of the slots stay empty, since only an empty one ends the look for a missing key."""
+        known, slots = self._keys[: self.size], 1 << (needed * 3 // 2 + 8).bit_length()
         self._keys, self._slots, self.size = np.empty(-(-slots * 2 // 3), np.uint64), np.zeros(slots, np.int32), 0
         self.add(known)
 

@@ -10,9 +10,10 @@ import numpy as np
 from ...errors import Refusal
 from .evolution import evolve
 from .exhaustive import TooDense, TooWide, count_exhaustively
+from .layouts import Sample
 from .measures import Rules, too_many_rules
 from .problem import Problem, slices
-from .reliability import ShiftTest, possible_rules
+from .reliability import ShiftTest
 from .settings import Search
 from .shortlist import shortlist
 
@@ -30,12 +31,10 @@ class Mined:
     search: Search  # the one that ran
 
 
-def mine(problem: Problem, sample: np.ndarray) -> Mined:
-    """`sample` has the codes of some or all transactions, with neighbours together."""
+def mine(problem: Problem, sample: Sample) -> Mined:
     found, search = find_rules(replace(problem, progress=problem.progress.part(0, 0.85)))
     ranked = found[found.ranking()]
-    tried = possible_rules(problem.items, problem.conditions, problem.target, problem.length)
-    test = ShiftTest(sample, problem.items, tried)
+    test = ShiftTest(sample, problem)
     if problem.settings.prune:
         return Mined(*shortlist(ranked, problem, test), search)
     parts = [ranked.items[part] for part in slices(len(ranked), _TEST_WORDS / test.bits.shape[1])]

@@ -28,10 +28,13 @@ def improves(confidence: np.ndarray, general: np.ndarray, settings: RuleSettings
 def productive(rules: Rules, items: Items, count: Count, settings: RuleSettings) -> Rules:
     """Those that beat the rules with some of their conditions dropped, or with one of them widened."""
 
-    def beating(rules: Rules, chosen: np.ndarray, general: np.ndarray) -> Rules:
+    def beating(rules: Rules, chosen: np.ndarray, general: np.ndarray, widened: bool = False) -> Rules:
         applies, holds = count(general)
         kept = np.ones(len(rules), bool)
         kept[chosen] = improves(rules.confidence[chosen], holds / np.maximum(applies, 1), settings)
+        if widened:  # a wider range that only adds rows where the rule fails is worse, however few they are
+            halfway = (rules.confidence + rules.prior)[chosen] / 2
+            kept[chosen] |= holds - rules.holds[chosen] < halfway * (applies - rules.applies[chosen])
         return rules[kept]
 
     rules = rules[improves(rules.confidence, rules.prior, settings)]
@@ -45,7 +48,7 @@ def productive(rules: Rules, items: Items, count: Count, settings: RuleSettings)
         if len(chosen := np.flatnonzero(wider[rules.items[:, place]] != ANYTHING)):
             general = rules.items[chosen]
             general[:, place] = wider[general[:, place]]
-            rules = beating(rules, chosen, general)
+            rules = beating(rules, chosen, general, widened=True)
     return rules
 
 

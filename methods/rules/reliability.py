@@ -1,7 +1,7 @@
 """Whether a rule beats what layers give by overlapping at random.
 
-The sample lies along a space-filling curve. Shifting one layer along it keeps that layer's patches and breaks its tie
-to the others, whatever the shape of the area, and for features as for pixels.
+Shifting a layer keeps its patches and breaks its tie to the others. Between independent rows the mean of the
+likelihood-ratio statistic G is 1. Patches raise its mean over the shifts, and a rule's own G is discounted by as much.
 """
 
 from __future__ import annotations
@@ -11,98 +11,119 @@ from statistics import NormalDist
 import numpy as np
 
 from ...kernel import kernel
-from .bitmaps import WORD, conjoin, ones, overlap, pack
-from .items import ANYTHING, Items
+from .bitmaps import WORD, conjoin, overlap, pack
+from .items import ANYTHING, LEFT_OUT, Items
+from .layouts import Layout, Sample, layouts
 from .measures import evidence
+from .problem import Problem
 
 _FALSE_ALARMS = 0.05  # the chance of any reliable rule among independent layers
 _SHIFTS = 96
-_CUT_PATCHES = 2.0  # the curve cuts patches apart, so shifts along it understate chance overlap by about this factor
-_CURVE_BITS = 16
-
-
-def curve_order(x: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """The order of points along a Hilbert curve."""
-    side = 1 << _CURVE_BITS
-    scale = (side - 1) / (max(np.ptp(x), np.ptp(y)) or 1)
-    x, y = (((along - along.min()) * scale).astype(np.int32) for along in (x, y))
-    distance = np.zeros(len(x), np.int64)
-    for bit in reversed(range(_CURVE_BITS)):
-        right, up = (x >> bit) & 1, (y >> bit) & 1
-        distance = 4 * distance + ((3 * right) ^ up)
-        mirror, swap = (right & (1 - up)) * (side - 1), (x ^ y) * (1 - up)
-        x, y = x ^ swap ^ mirror, y ^ swap ^ mirror
-    return np.argsort(distance, kind="stable")
 
 
 class ShiftTest:
-    def __init__(self, sample: np.ndarray, items: Items, tried: np.ndarray) -> None:
-        """`sample` holds codes in the curve's order; `tried` is the number of possible rules of each length."""
-        rows = sample.shape[1]
-        self.bits = pack(sample, items)
-        self._twice = pack(sample.take(np.arange(2 * rows + 2 * WORD), axis=1, mode="wrap"), items)
-        # Golden-ratio steps spread any first few shifts evenly. The shortest shifts would leave layers in place.
-        self._shifts = ((0.04 + 0.92 * (np.arange(1, _SHIFTS + 1) * 0.6180339887 % 1)) * rows).astype(np.int64)
-        self._needed = np.array([_critical_evidence(count, length) for length, count in enumerate(tried)])
+    def __init__(self, sample: Sample, problem: Problem) -> None:
+        self._copies = [_Copies(sample.codes, problem.items, layout) for layout in layouts(sample)]
+        self.bits = self._copies[0].bits  # of the whole sample
+        self._needed = np.array([_critical_evidence(*each) for each in enumerate(_possible_rules(problem))])
 
     def __call__(self, rules: np.ndarray) -> np.ndarray:
-        needed = self._needed[np.count_nonzero(rules != ANYTHING, axis=1)]
-        reliable = np.empty(len(rules), bool)
-        _test_rules(self.bits, self._twice, self._shifts, np.ascontiguousarray(rules), needed, reliable)
+        """The rule as a whole must pass, and so must each condition among the rows that meet the others."""
+        lengths = np.count_nonzero(rules != ANYTHING, axis=1)
+        reliable = np.ones(len(rules), bool)
+        for place in range(rules.shape[1]):
+            chosen = np.flatnonzero(reliable & (rules[:, place] != ANYTHING) & ((lengths > 2) | (place == 0)))
+            moved, fixed = rules[chosen, place], rules[chosen]
+            fixed[:, place] = ANYTHING
+            within = fixed * (np.arange(rules.shape[1]) > 0) * (place > 0)
+            reliable[chosen] = self._passes(within.astype(np.int32), fixed, moved, lengths[chosen] if place == 0 else 2)
         return reliable
 
+    def _passes(
+        self, within: np.ndarray, fixed: np.ndarray, moved: np.ndarray, lengths: np.ndarray | int
+    ) -> np.ndarray:
+        """Whether, on the rows with the items `within`, the item `moved` goes with the items `fixed`."""
+        seen = np.empty(len(moved))
+        _evidence_in_place(self.bits, within, fixed, moved, seen)
+        margins = seen / self._needed[lengths]
+        for copies in self._copies:
+            allowed = np.where(margins >= 1, 1 + (margins - 1) / copies.caution, 0)
+            chance = np.empty(len(moved))
+            _evidence_by_chance(copies.bits, copies.twice, copies.shifts, within, fixed, moved, allowed, chance)
+            margins[chance > allowed] = 0
+        return margins >= 1
 
-def possible_rules(items: Items, conditions: np.ndarray, target: int | None, longest: int) -> np.ndarray:
+
+class _Copies:
+    def __init__(self, codes: np.ndarray, items: Items, layout: Layout) -> None:
+        self.caution, length = layout.caution, len(layout.rows)
+        line = codes.take(layout.rows, axis=1) | (layout.rows < 0) * np.uint8(LEFT_OUT)
+        self.bits = pack(line, items)
+        self.twice = pack(np.hstack([line, line, np.full((len(line), 2 * WORD), LEFT_OUT, np.uint8)]), items)
+        # The shortest shifts would leave layers in place.
+        self.shifts = (np.random.default_rng(0).uniform(0.04, 0.96, _SHIFTS) * length).astype(np.int64)
+
+
+def _possible_rules(problem: Problem) -> np.ndarray:
     """By length. The coefficients of Π (1 + items · t), over the attributes, count the itemsets."""
-    choices = np.bincount(items.attribute[conditions], minlength=len(items.sizes))
-    itemsets = np.eye(1, longest + 1)[0]
-    for attribute, count in enumerate(choices):
-        itemsets = np.convolve(itemsets, [attribute != target, count])[: longest + 1]
-    return itemsets * (np.arange(longest + 1) if target is None else 1)
+    items, lengths = problem.items, np.arange(problem.length + 1)
+    itemsets = (lengths == 0).astype(float)
+    for attribute, count in enumerate(np.bincount(items.attribute[problem.conditions], minlength=len(items.sizes))):
+        itemsets = np.convolve(itemsets, [attribute != problem.target, count])[lengths]
+    return itemsets * (lengths if problem.target is None else 1)
 
 
-def _critical_evidence(tried: float, length: int) -> float:
+def _critical_evidence(length: int, tried: float) -> float:
     """Bonferroni's bound on G. Each length has half the allowance of the one before, so short rules need less."""
     normal = -NormalDist().inv_cdf(_FALSE_ALARMS / 2 ** max(length - 1, 1) / max(tried, 1))
-    return (normal + (normal**3 + normal) / (4 * _SHIFTS)) ** 2  # Student's t, since the spread is an estimate
+    return (normal + (normal**3 + normal) / (4 * _SHIFTS)) ** 2  # Student's t, since the discount is an estimate
 
 
 @kernel
-def _test_rules(
-    bits: np.ndarray, twice: np.ndarray, shifts: np.ndarray, rules: np.ndarray, needed: np.ndarray, reliable: np.ndarray
+def _evidence_in_place(
+    bits: np.ndarray, within: np.ndarray, fixed: np.ndarray, moved: np.ndarray, seen: np.ndarray
 ) -> None:
-    """Every condition must earn its place among the rows that meet the others."""
-    others, hits = np.empty(bits.shape[1], np.uint64), np.empty(bits.shape[1], np.uint64)
-    for index in range(len(rules)):
-        rule = rules[index].copy()
-        reliable[index] = True
-        for place in range(1, len(rule)):
-            if reliable[index] and rule[place] != ANYTHING:
-                item, rule[place] = rule[place], ANYTHING
-                conjoin(bits, rule, hits)
-                conjoin(bits, rule[1:], others)
-                rule[place] = item
-                reliable[index] = _beats_shifts(others, hits, twice[item], shifts, needed[index])
+    rows, marked = np.empty(bits.shape[1], np.uint64), np.empty(bits.shape[1], np.uint64)
+    for index in range(len(moved)):
+        conjoin(bits, within[index], rows)
+        conjoin(bits, fixed[index], marked)
+        item = bits[moved[index]]
+        seen[index] = evidence(overlap(rows, rows), overlap(rows, item), overlap(marked, marked), overlap(marked, item))
 
 
 @kernel
-def _beats_shifts(others: np.ndarray, hits: np.ndarray, twice: np.ndarray, shifts: np.ndarray, needed: float) -> bool:
-    """Between independent rows the mean of G is 1. Patches raise it, and the evidence is discounted by as much."""
-    total, outcomes = overlap(others, others), overlap(hits, hits)
-    seen = evidence(total, overlap(others, twice), outcomes, overlap(hits, twice))
-    allowed = 1 + (seen / needed - 1) / _CUT_PATCHES
-    chance, telling = 0.0, 0
-    for shift in shifts:
-        if seen < needed or chance > allowed * len(shifts):
-            return False
-        low, high = twice[shift // WORD :], twice[shift // WORD + 1 :]
-        down, up = np.uint64(shift % WORD), np.uint64(WORD - 1 - shift % WORD)
-        applies = holds = 0
-        for word in range(len(others)):
-            shifted = (low[word] >> down) | (high[word] << up << np.uint64(1))
-            applies += ones(shifted & others[word])
-            holds += ones(shifted & hits[word])
-        if 0 < applies < total:
-            chance += abs(evidence(total, applies, outcomes, holds))
-            telling += 1
-    return telling > 0 and chance <= allowed * telling
+def _evidence_by_chance(
+    bits: np.ndarray,
+    twice: np.ndarray,
+    shifts: np.ndarray,
+    within: np.ndarray,
+    fixed: np.ndarray,
+    moved: np.ndarray,
+    allowed: np.ndarray,
+    chance: np.ndarray,
+) -> None:
+    """The mean of G over the shifts, weighed by how much overlaps. It stops once that must exceed what is `allowed`."""
+    rows, marked = np.empty(bits.shape[1], np.uint64), np.empty(bits.shape[1], np.uint64)
+    item, known = np.empty(bits.shape[1], np.uint64), np.empty(bits.shape[1], np.uint64)
+    for index in range(len(moved)):
+        conjoin(bits, within[index], rows)
+        conjoin(bits, fixed[index], marked)
+        total, weight, most = 0.0, 0, allowed[index] * len(shifts) * overlap(rows, rows)
+        for shift in shifts:
+            if total >= most:
+                break
+            _shift(twice[moved[index]], shift, item)
+            _shift(twice[ANYTHING], shift, known)
+            count, applies, outcomes = overlap(rows, known), overlap(rows, item), overlap(marked, known)
+            if 0 < applies < count and 0 < outcomes < count:
+                total += count * abs(evidence(count, applies, outcomes, overlap(marked, item)))
+                weight += count
+        chance[index] = total / max(weight, 1)
+
+
+@kernel
+def _shift(twice: np.ndarray, shift: int, out: np.ndarray) -> None:
+    low, high = twice[shift // WORD :], twice[shift // WORD + 1 :]
+    down, up = np.uint64(shift % WORD), np.uint64(WORD - 1 - shift % WORD)
+    for word in range(len(out)):
+        out[word] = (low[word] >> down) | (high[word] << up << np.uint64(1))

@@ -44,11 +44,16 @@ def rules_report(findings: Findings, text: RuleText) -> Page:
 
 
 def _put_forward(findings: Findings) -> list[int]:
-    """The first reliable rules, without those that only turn an earlier one round."""
-    chosen: dict[frozenset[int], int] = {}
+    """The first reliable rules, without those that only turn an earlier one round or move its thresholds."""
+    chosen: list[int] = []
+    said: set[object] = set()
     for index in np.flatnonzero(findings.reliable)[: 20 * _PUT_FORWARD].tolist():
-        chosen.setdefault(frozenset(findings.rules.items[index].tolist()), index)
-    return list(chosen.values())[:_PUT_FORWARD]
+        rule = findings.rules.items[index]
+        gists = {frozenset(rule.tolist()), (int(rule[0]), frozenset(findings.items.attribute[rule].tolist()))}
+        if said.isdisjoint(gists):
+            chosen.append(index)
+            said |= gists
+    return chosen[:_PUT_FORWARD]
 
 
 def _no_finding(findings: Findings) -> str:

@@ -18,7 +18,6 @@ from ...progress import Progress
 from .columns import Column, Span
 
 MOST_CLASSES = 250  # of one attribute, so that a code fits in a byte
-LEFT_OUT = 255  # the code of a pixel that is not mined
 
 
 @dataclass(frozen=True)

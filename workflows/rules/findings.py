@@ -10,6 +10,7 @@ import numpy as np
 from ...geodata.blocks import Work
 from ...methods.rules.counting import Counter
 from ...methods.rules.items import Items
+from ...methods.rules.layouts import Sample
 from ...methods.rules.measures import JUST, Rules
 from ...methods.rules.mining import mine
 from ...methods.rules.problem import Problem, slices
@@ -22,20 +23,10 @@ ZONES = 6  # spatial blocks along each side of the area mined
 _RULES_AT_ONCE = 20_000
 _SAMPLED_HITS = 600  # of a rule with the least support
 _SAMPLE_ROWS = 60_000, 400_000
-_SAMPLE_VALUES = 1 << 24
+_SAMPLE_CLASSES = 3e7  # rows × classes, which sets the size of its bitmaps
 
 # Gives, for pieces of the area, each piece's zone and `places.measure` of the rules there.
 Measure = Callable[[Items, np.ndarray, Work], Iterable[tuple[int, np.ndarray]]]
-
-
-@dataclass(frozen=True)
-class Sample:
-    """Transactions from all over the area, neighbours together."""
-
-    codes: np.ndarray  # (attributes, rows)
-    x: np.ndarray  # rightwards and upwards on the map; NaN where there is no geometry
-    y: np.ndarray
-    spacing: int = 0  # of a raster's sample, in pixels
 
 
 @dataclass(frozen=True)
@@ -50,6 +41,7 @@ class Study:
     sample: Sample
     sectors: np.ndarray | None  # for each zone, its ninth of the map, from the north-west by rows
     has_area: bool
+    south_up: bool = False  # the sample is of a raster whose first row is its southernmost
 
 
 @dataclass(frozen=True)
@@ -69,9 +61,9 @@ class Findings:
         return self.study.transactions.total < self.study.total
 
 
-def sample_size(settings: RuleSettings, attributes: int) -> int:
+def sample_size(settings: RuleSettings, attributes: Sequence[Attribute]) -> int:
     wanted = np.clip(_SAMPLED_HITS / max(settings.min_support, 1e-9), *_SAMPLE_ROWS)
-    return int(min(wanted, _SAMPLE_VALUES / attributes))
+    return int(min(wanted, _SAMPLE_CLASSES / sum(len(attribute.classes) for attribute in attributes)))
 
 
 def sectors_of(x: np.ndarray, y: np.ndarray) -> np.ndarray:
@@ -85,8 +77,7 @@ def find(study: Study, measure: Measure, settings: RuleSettings, work: Work) -> 
     problem = Problem(
         Counter(study.transactions, items), settings, study.target, work.threads, work.progress.part(0, 0.6)
     )
-    rows, most = study.sample.codes.shape[1], sample_size(settings, len(study.attributes))
-    mined = mine(problem, study.sample.codes.take(np.linspace(0, rows - 1, min(rows, most)).astype(int), axis=1))
+    mined = mine(problem, study.sample.thinned(3 * sample_size(settings, study.attributes)))
 
     parts = slices(len(mined.rules), _RULES_AT_ONCE)
     totals, stability = np.zeros((4, len(mined.rules))), np.zeros(len(mined.rules))

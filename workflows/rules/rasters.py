@@ -17,14 +17,14 @@ from ...geodata.legend import Legend
 from ...geodata.stack import Stack
 from ...geodata.writer import Layout, write_blocks
 from ...methods.rules import places
-from ...methods.rules.items import Items
-from ...methods.rules.reliability import curve_order
+from ...methods.rules.items import LEFT_OUT, Items
+from ...methods.rules.layouts import Sample
 from ...methods.rules.settings import RuleSettings
 from ...methods.rules.transactions import collapse
-from .attributes import LEFT_OUT, describe
+from .attributes import describe
 from .census import Census, take_census
 from .columns import Column, target_of
-from .findings import ZONES, Findings, Sample, Study, find, sample_size, sectors_of
+from .findings import ZONES, Findings, Study, find, sample_size, sectors_of
 from .focus import free_columns, parse_focus
 from .scene import Scene, look_over
 
@@ -36,13 +36,19 @@ def mine_rasters(stack: Stack, columns: Sequence[Column], settings: RuleSettings
     target = target_of(settings.target, columns)
     scene, census, windows, spacing = _count(stack, columns, values, settings, work.part(0.1, 0.45))
 
-    grid, (x, y) = stack.grid, census.places
-    order = curve_order(x, y)
-    sample = Sample(census.sample.take(order, axis=1), x[order], y[order] * np.sign(grid.transform[5] or -1), spacing)
+    grid, sample = stack.grid, Sample(census.sample, census.places[0], census.places[1], spacing)
     zones, ground = _zones(census.frame), Ground.of(grid)
     transactions = census.transactions or collapse(sample.codes)
     study = Study(
-        scene.attributes, target, focus, transactions, census.total, sample, _sectors(grid, zones), bool(ground)
+        scene.attributes,
+        target,
+        focus,
+        transactions,
+        census.total,
+        sample,
+        _sectors(grid, zones),
+        bool(ground),
+        grid.transform[5] > 0,
     )
     return find(study, partial(_measure, scene, ground, zones, windows), settings, work.part(0.45, 1)), scene
 
@@ -52,17 +58,17 @@ def _count(
 ) -> tuple[Scene, Census, list[Window], int]:
     """Counts again if the survey missed a rare class, or if few pixels were valid and so the sample came out thin."""
     attributes = [describe(column, own, settings, work.progress) for column, own in zip(columns, values, strict=True)]
-    windows, size = stack.windows(), sample_size(settings, len(columns))
-    spacing = max(1, math.isqrt(stack.grid.pixels // size))
+    windows, size = stack.windows(), sample_size(settings, attributes)
+    spacing = max(1, round(math.sqrt(stack.grid.pixels / size)))
     while True:
         scene = Scene(stack, tuple(attributes))
         census, windows = take_census(scene, windows, spacing, work)
-        if not census.unseen and (spacing == 1 or 2 * census.sample.shape[1] >= size):
+        if not census.unseen and (spacing == 1 or 4 * census.sample.shape[1] >= size):
             return scene, census, windows, spacing
         for index, unseen in census.unseen.items():
             known = [span.low for span in attributes[index].classes]
             attributes[index] = describe(columns[index], np.r_[values[index], known, unseen], settings, work.progress)
-        spacing = max(1, min(spacing - 1, math.isqrt(census.total // size)))
+        spacing = max(1, min(spacing - 1, round(math.sqrt(census.total / size))))
 
 
 def _zones(frame: Window) -> list[Window]:

@@ -11,13 +11,13 @@ import numpy as np
 from ...errors import Message
 from ...geodata.blocks import Work
 from ...methods.rules import places
-from ...methods.rules.items import Items
-from ...methods.rules.reliability import curve_order
+from ...methods.rules.items import LEFT_OUT, Items
+from ...methods.rules.layouts import Sample
 from ...methods.rules.settings import RuleSettings
 from ...methods.rules.transactions import collapse
-from .attributes import LEFT_OUT, describe
+from .attributes import describe
 from .columns import Column, target_of
-from .findings import ZONES, Findings, Sample, Study, find, sectors_of
+from .findings import ZONES, Findings, Study, find, sectors_of
 from .focus import empty_focus, free_columns, parse_focus
 
 
@@ -52,28 +52,25 @@ def mine_records(records: Records, settings: RuleSettings, work: Work) -> tuple[
         out[~known[index]] = len(attributes[-1].classes)
     every[:, ~inside] = LEFT_OUT
 
-    order, zones, sectors = _arranged(records.x[inside], records.y[inside])
-    chosen = np.flatnonzero(inside)[order]
-    codes, areas = every.take(chosen, axis=1), np.ones(len(chosen)) if records.areas is None else records.areas[chosen]
-    sample = Sample(codes, records.x[chosen], records.y[chosen])
-    study = Study(attributes, target, focus, collapse(codes), len(chosen), sample, sectors, records.areas is not None)
+    sample = Sample(every.compress(inside, axis=1), records.x[inside], records.y[inside])
+    codes, (zones, sectors) = sample.codes, _zones(sample)
+    areas = np.ones(len(zones)) if records.areas is None else records.areas[inside]
+    study = Study(attributes, target, focus, collapse(codes), len(zones), sample, sectors, records.areas is not None)
     return find(study, partial(_measure, codes, areas, zones), settings, work), every
 
 
-def _arranged(x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray | None]:
-    """An order with neighbours together, each feature's zone in that order, and the zones' sectors."""
-    placed = np.isfinite(x)
-    if not placed.any() or not (np.ptp(x[placed]) or np.ptp(y[placed])):
-        # The rows of a plain table count as independent, however it is sorted. Its zones are random groups.
-        return np.random.default_rng(0).permutation(len(x)), np.arange(len(x)) % ZONES**2, None
-    order = np.r_[np.flatnonzero(placed)[curve_order(x[placed], y[placed])], np.flatnonzero(~placed)]
+def _zones(sample: Sample) -> tuple[np.ndarray, np.ndarray | None]:
+    """Each feature's zone, and the zones' sectors. A plain table's zones are random groups of rows."""
+    x, y, placed = sample.x, sample.y, np.isfinite(sample.x)
+    if not sample.spatial:
+        return np.random.default_rng(0).permutation(len(x)) % ZONES**2, None
     across, up = (
         np.minimum(ZONES * (along - along.min()) // (np.ptp(along) or 1), ZONES - 1) for along in (x[placed], y[placed])
     )
     zones = np.full(len(x), ZONES**2)
     zones[placed] = up * ZONES + across
     rows, columns = np.divmod(np.arange(ZONES**2), ZONES)
-    return order, zones[order], sectors_of(columns, rows)
+    return zones, sectors_of(columns, rows)
 
 
 def _measure(

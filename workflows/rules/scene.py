@@ -13,8 +13,9 @@ from ...geodata.grid import Window
 from ...geodata.reader import either
 from ...geodata.stack import Stack
 from ...geodata.survey import require_pixels, survey
+from ...methods.rules.items import LEFT_OUT
 from ...methods.rules.settings import RuleSettings
-from .attributes import LEFT_OUT, Attribute
+from .attributes import Attribute
 from .columns import Column
 from .focus import Condition, empty_focus, free_columns
 
