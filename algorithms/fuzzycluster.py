@@ -120,6 +120,8 @@ def _read_start(run: Run, scene: Scene, count: int) -> np.ndarray:
     keys = [column_key(name) for name in scene.names]
     if len(set(keys) & set(sheet.headers)) < len(keys):
         keys = [key for key in sheet.headers if key not in ("fid", "cluster", "area_ha")]
+        pairs = ", ".join(f"{sheet.headers[key]} → {name}" for key, name in zip(keys, scene.names, strict=False))
+        run.work.progress.warn(Message("START's columns go with the bands by their order: {pairs}.", pairs=pairs))
     if len(keys) != len(scene.names):
         raise Refusal(
             "“{table}” needs a column for each band: {bands}. Add those columns, or choose other bands.",

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -90,6 +92,9 @@ class ParcelLayer:
         """The loads of an earlier forecast give way."""
         added = {name[:length] for name, _ in _ADDED for length in (None, 10)}  # a shapefile cuts names short
         kept = {index: field for index, field in enumerate(self.source.fields()) if field.name().lower() not in added}
+        for field in kept.values():
+            if field.name().lower() == "fid" and not field.isNumeric():  # a GeoPackage keeps that name for its key
+                field.setName("source_fid")
         kind = self.source.wkbType()
         if any(geometry.isMultipart() for geometry in self.geometries):  # repairs make some
             kind = QgsWkbTypes.multiType(kind)
@@ -113,8 +118,16 @@ class ParcelLayer:
                 numbers[place] = value
             elif not _is_null(value):  # text, or a value to refuse
                 cells = {name: None if _is_null(cell) else cell for name, cell in zip(names, row, strict=True)}
-                numbers[place] = Row(self.name, place + 1, cells, frozenset()).optional_number(names[column], 0, most)
+                numbers[place] = Row(self.name, place + 1, cells, self._decimal_marks).optional_number(
+                    names[column], 0, most
+                )
         return numbers
+
+    @cached_property
+    def _decimal_marks(self) -> frozenset[str]:
+        """Beside a decimal comma, 3.000 is not three."""
+        texts = (cell for row in self.rows for cell in row if isinstance(cell, str) and "," in cell)
+        return frozenset("," if any(re.fullmatch(r"\s*[\d.]+,(\d\d?|\d{4,})\s*", text) for text in texts) else ".")
 
     def _ground_areas(self, run: Run) -> np.ndarray:
         """On the CRS's ellipsoid, whatever the project measures on."""

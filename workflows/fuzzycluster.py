@@ -137,9 +137,7 @@ def _name_faults(clusters: Clusters, points: Points, progress: Progress) -> None
             )
         )
     if gaps(clusters.centres).min() < _COLLAPSED * min(points.variance, np.median(gaps(clusters.centres))):
-        progress.warn(
-            Message("Some centres have run together. Use the improved variant, fewer clusters or a lower FUZZINESS.")
-        )
+        progress.warn(Message("Some centres have run together. Ask for fewer clusters, or lower FUZZINESS."))
 
 
 def _legend(scene: Scene, clusters: Clusters) -> Legend:

@@ -127,10 +127,14 @@ def test_invalid_and_empty_geometries(forecast):
 
 
 def test_a_spreadsheet_of_parcels_and_an_untidy_table(forecast, tmp_path):
-    (tmp_path / "plots.csv").write_text("code;area_m2;far\nR2;1000;1,5\nG;2000;\n")
+    (tmp_path / "plots.csv").write_text("fid;code;area_m2;far\na;R2;1000;1,5\nb;G;2000;\n")
     untidy = "Indices 2030\nMID;Low;High;Code;Basis;Coincidence\n50;30;70;R;Floor;40%\n\n2,5;1;3;G;land;1\n"
     results = forecast(tmp_path / "plots.csv", untidy, FAR_FIELD="far")
     assert column(results, "load_mid_kw") == close([30, 5])
+    assert column(results, "source_fid") == ["a", "b"]
+    (tmp_path / "points.csv").write_text("code;area_m2;far\nR2;3.000;1,5\n")
+    with pytest.raises(QgsProcessingException, match="thousands or decimals"):
+        forecast(tmp_path / "points.csv", FAR_FIELD="far")
 
 
 @pytest.mark.parametrize(
