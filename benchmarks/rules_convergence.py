@@ -15,9 +15,9 @@ from .rules_problems import planted_table, pose, raster_stack
 
 EVALUATIONS = 20_000
 SEARCHES = {
-    "traditional": {"adaptive": False, "extending": False},
-    "adaptive, as in the paper": {"adaptive": True, "extending": False},
-    "adaptive with extension, as shipped": {"adaptive": True, "extending": True},
+    "traditional": {"adaptive": False, "enhanced": False},
+    "adaptive, as in the paper": {"adaptive": True, "enhanced": False},
+    "adaptive, as shipped": {"adaptive": True, "enhanced": True},
 }
 
 

@@ -29,6 +29,11 @@ class Breeder:
         mutated = self.random.random(children.shape) < mutating[:, None]
         return self._repaired(np.where(mutated, self._mutants(children), children))
 
+    def varied(self, genes: np.ndarray) -> np.ndarray:
+        """Each with one gene mutated."""
+        chosen = np.arange(genes.shape[1]) == self.random.integers(genes.shape[1], size=(len(genes), 1))
+        return self._repaired(np.where(chosen, self._mutants(genes), genes))
+
     def _select(self, fitness: np.ndarray) -> np.ndarray:
         return operators.roulette_sample(fitness, len(fitness), self.random)
 

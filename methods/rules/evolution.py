@@ -4,22 +4,27 @@ from __future__ import annotations
 
 import numpy as np
 
-from .archive import Archive
+from .archive import Archive, rule_keys
 from .breeding import Breeder, Explorer, Refiner
 from .extension import Extender
+from .keys import KeyIndex
 from .measures import Rules, in_order
 from .problem import Problem
 
 _MOST_MIGRANTS = 0.1  # of a population
+_RETRIES = 2
+_HEAD_START = 0.05  # of the generations: the populations try alone, since they cost far less than extension
 
 
 class Evolution:
-    def __init__(self, problem: Problem, adaptive: bool, extending: bool) -> None:
+    def __init__(self, problem: Problem, adaptive: bool, enhanced: bool) -> None:
+        """`enhanced` adds what the paper lacks: repeated children are mutated again, and good rules are extended."""
         self._problem, self._random = problem, np.random.default_rng(problem.settings.seed)
         self.archive = Archive(problem)
-        self._extender = Extender(problem, self.archive) if extending else None
+        self._extender = Extender(problem, self.archive) if enhanced else None
+        self._born = KeyIndex() if enhanced else None
         self._breeders = [kind(problem, self._random) for kind in ((Explorer, Refiner) if adaptive else (Breeder,) * 2)]
-        self._scored = 0
+        self._scored = self._generation = 0
         self._genes = np.array([breeder.founders() for breeder in self._breeders])  # (2, population, length)
         self._fitness = self._score(self._genes)
 
@@ -30,14 +35,23 @@ class Evolution:
 
     def advance(self) -> None:
         populations = zip(self._breeders, self._genes, self._fitness, strict=True)
-        genes = np.array([breeder.children(own, fitness) for breeder, own, fitness in populations])
+        genes = np.array([self._children(*population) for population in populations])
         fitness = self._score(genes)
         sides, best, worst = np.arange(2), self._fitness.argmax(axis=1), fitness.argmin(axis=1)
         genes[sides, worst], fitness[sides, worst] = self._genes[sides, best], self._fitness[sides, best]
         self._genes, self._fitness = genes, fitness
         self._exchange()
-        if self._extender:
+        self._generation += 1
+        if self._extender and self._generation > _HEAD_START * self._problem.settings.generations:
             self._extend(self._extender)
+
+    def _children(self, breeder: Breeder, genes: np.ndarray, fitness: np.ndarray) -> np.ndarray:
+        children, repeated = breeder.children(genes, fitness), np.arange(len(genes))
+        if self._born:
+            for _ in range(_RETRIES):
+                repeated = np.delete(repeated, self._born.admit(rule_keys(self._problem.items, children[repeated])))
+                children[repeated] = breeder.varied(children[repeated])
+        return children
 
     def _score(self, genes: np.ndarray) -> np.ndarray:
         rules = self._problem.counted(in_order(genes.reshape(-1, genes.shape[2])))
@@ -69,7 +83,7 @@ class Evolution:
 def evolve(problem: Problem, adaptive: bool) -> Rules:
     if not len(problem.consequents):
         return problem.no_rules()
-    evolution, generations = Evolution(problem, adaptive, extending=adaptive), problem.settings.generations
+    evolution, generations = Evolution(problem, adaptive, enhanced=adaptive), problem.settings.generations
     for generation in range(1, generations + 1):
         evolution.advance()
         problem.progress(0.8 * generation / generations)

@@ -72,7 +72,8 @@ def test_a_planted_rule_comes_first_with_exact_measures_and_a_map(run, tmp_path)
     assert not any("cover" in row["antecedent"] + row["consequent"] for row in rows if row["reliable"])
     rule, holding = read_raster(tmp_path / "map.tif")
     assert ((rule == 1) == applies).all() and (holding[applies] == severe[applies]).all()
-    assert QgsRasterLayer(str(tmp_path / "map.tif")).renderer().classes()[1].label.startswith("1: slope≥25")
+    layer = QgsRasterLayer(str(tmp_path / "map.tif"))
+    assert layer.renderer().classes()[1].label.startswith("1: slope≥25")
     page = (tmp_path / "report.html").read_text("utf-8")
     assert best["sentence"] in page and "list is complete" in page and "<b>moderate" not in page
 
