@@ -19,12 +19,12 @@ if TYPE_CHECKING:
     from .sinks import Table
 
 MEASURES = {
-    Measure.RUCK: Message("Partial derivatives, absolute (Ruck)"),
+    Measure.PERTURBATION: Message("Perturbation (Scardi)"),
     Measure.GARSON: Message("Garson, mended"),
     Measure.TCHABAN: Message("Tchaban"),
     Measure.OLDEN: Message("Olden, with a randomisation test"),
     Measure.DIMOPOULOS: Message("Partial derivatives, squared (Dimopoulos)"),
-    Measure.PERTURBATION: Message("Perturbation (Scardi)"),
+    Measure.RUCK: Message("Partial derivatives, absolute (Ruck)"),
     Measure.PERMUTATION: Message("Permutation"),
 }
 

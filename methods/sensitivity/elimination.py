@@ -5,10 +5,11 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from ...progress import Progress
-from ..network.antibody import inner_folds, random_weights
+from ..network.antibody import random_weights
 from ..network.backpropagation import fit, padded
 from ..network.network import Network
 from ..network.spectral import inverse_cholesky, product
+from ..network.splits import cut_dominant_groups, deal_folds
 from .pixels import Pixels, as_network, splits
 from .response import Response
 
@@ -20,8 +21,9 @@ ONE_BY_ONE = 30  # bands
 DROPPED_SHARE = 0.1  # in a round, while there are more
 # Bands stand in for each other as if each carried noise of this share of its variance. Without it, a noisy band seems
 # irreplaceable, because nothing predicts its noise, and a clean one seems idle.
-BLUR = 0.2
+BLUR = 0.5
 COPY = 0.04  # 1 − r² with another band, below which a band counts more and more as its copy
+COPY_IN_SPECTRUM = 0.04  # where most bands are that alike, the limit is this share of the upper quartile of 1 − r²
 
 
 def schedule(bands: int, wanted: int = 0) -> list[int]:
@@ -36,15 +38,19 @@ def schedule(bands: int, wanted: int = 0) -> list[int]:
 class Elimination:
     """A network for each inner fold, on the standardised bands that are left."""
 
-    def __init__(self, pixels: Pixels, random: np.random.Generator, progress: Progress) -> None:
+    def __init__(self, pixels: Pixels, folds: int, random: np.random.Generator, progress: Progress) -> None:
         self.bands = np.arange(pixels.bands)
         self._pixels, self._progress = pixels, progress
-        self._splits = splits(inner_folds(pixels.classes, pixels.groups, random))
+        groups = cut_dominant_groups(pixels.classes, pixels.groups, folds)
+        self._splits = splits(deal_folds(pixels.classes, groups, folds, random))
         self._weights = [random_weights(HIDDEN, pixels.bands, pixels.class_count, random) for _ in self._splits]
         correlation = product(pixels.values.T, pixels.values, progress) / len(pixels.values)
         root = inverse_cholesky(correlation + BLUR * np.eye(pixels.bands), progress)
         self._precision = product(root.T, root, progress)
         self._likeness = correlation**2 * (1 - np.eye(pixels.bands))
+        # A spectrum's close neighbours are worth keeping, since together they average out their noise.
+        usual = np.quantile(1 - self._likeness.max(axis=1), 0.75)
+        self._copy = float(np.clip(COPY_IN_SPECTRUM * usual, 1e-4, COPY))
 
     def rounds(self, counts: Sequence[int]) -> Iterator[np.ndarray]:
         """The bands left at each of the falling `counts`, with the networks trained on them."""
@@ -74,7 +80,7 @@ class Elimination:
         rates = self._costs() / self._loads()
         while len(self.bands) > count:
             self._progress.check()
-            originality = np.clip((1 - self._likeness.max(axis=1)) / COPY, 0, 1)
+            originality = np.clip((1 - self._likeness.max(axis=1)) / self._copy, 0, 1)
             weakest = int(np.argmin(rates * self._loads() * originality))
             if count < ONE_BY_ONE and originality[weakest] < 1:
                 weakest = self._worse_copy(weakest)

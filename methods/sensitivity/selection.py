@@ -14,6 +14,8 @@ from .elimination import COPY, ONE_BY_ONE, Elimination, schedule
 from .pixels import Pixels
 
 FOLDS = 5
+INNER_FOLDS = 3
+CHOOSING_FOLDS = 10  # more networks steady the one elimination whose bands are kept
 NEGLIGIBLE = 0.002  # in accuracy
 MOST_GIVEN_UP = 0.01
 
@@ -38,8 +40,8 @@ def select_bands(
     random = np.random.default_rng(seed)
     pixels, counts = pixels.thinned(), schedule(pixels.bands, wanted)
     folds = deal_folds(pixels.classes, cut_dominant_groups(pixels.classes, pixels.blocks, FOLDS), FOLDS, random)
-    # The last elimination holds nothing out, and is the one that chooses.
-    held_out = [folds == fold for fold in range(folds.max() + 2)]
+    # The first elimination holds nothing out, and is the one that chooses.
+    held_out = [np.zeros(len(folds), bool), *(folds == fold for fold in range(folds.max() + 1))]
     trials = []
     for trial in mapper(executor)(partial(_trial, pixels, counts, progress), held_out, random.spawn(len(held_out))):
         trials.append(trial)
@@ -47,7 +49,7 @@ def select_bands(
 
     scored = pixels.where(np.concatenate([np.flatnonzero(each) for each in held_out]))
     right, brier = np.concatenate([scores for _, scores in trials], axis=2)[:, ::-1]
-    left = trials[-1][0]
+    left = trials[0][0]
     enough = counts[::-1][fewest(right, brier, scored.weights, _next_is_copy(pixels, list(left.values())[::-1]))]
     accuracy = np.average(right, axis=1, weights=scored.weights)
     error = _standard_error(right, scored.weights, scored.blocks)
@@ -61,7 +63,7 @@ def _trial(
     seen = pixels.where(~held_out)
     unseen = pixels.where(held_out).standardised(seen)
     truth = np.arange(pixels.class_count)[:, None] == unseen.classes
-    elimination = Elimination(seen.standardised(), random, progress)
+    elimination = Elimination(seen.standardised(), INNER_FOLDS if held_out.any() else CHOOSING_FOLDS, random, progress)
     left, scores = {}, []
     for bands in elimination.rounds(counts):
         left[len(bands)] = bands

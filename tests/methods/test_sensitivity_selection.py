@@ -1,0 +1,87 @@
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+import pytest
+from osgeo import gdal
+from scipy.stats import spearmanr
+from sklearn.model_selection import GridSearchCV, KFold
+from sklearn.preprocessing import StandardScaler
+from sklearn.svm import SVC
+
+from terrasift.benchmarks.bands_cubes import KINDS, NOISE, planted
+from terrasift.methods.sensitivity.elimination import Elimination, schedule
+from terrasift.methods.sensitivity.pixels import Pixels
+from terrasift.methods.sensitivity.randomisation import p_values
+from terrasift.methods.sensitivity.ranking import rank_bands
+from terrasift.methods.sensitivity.selection import CHOOSING_FOLDS, select_bands
+from terrasift.methods.sensitivity.settings import SensitivitySettings
+from terrasift.progress import Progress
+
+
+def as_pixels(values, classes, groups=None):
+    groups = np.arange(len(classes)) if groups is None else groups
+    return Pixels(values, classes, groups, groups, np.ones(len(classes)), classes.max() + 1)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_useful_band_is_chosen_once_and_no_noise(kind):
+    values, classes, sources = planted(kind, noise=12)
+    selection = select_bands(as_pixels(values, classes), 0, 0, Progress())
+    assert sorted(sources[selection.bands]) == list(range(sources.max() + 1))
+
+
+def test_many_copies_are_not_all_dropped_in_one_round():
+    values, classes, sources = planted("chequers", 250, 40)
+    values = np.column_stack([values, *[values[:, sources == 0][:, 0]] * 8])
+    sources = np.append(sources, [0] * 8)
+    assert sorted(sources[select_bands(as_pixels(values, classes), 2, 0, Progress()).bands]) == [0, 1]
+
+
+def test_the_curve_stays_at_chance_where_bands_mean_nothing():
+    random = np.random.default_rng(0)
+    # Few polygons and many bands: a selection that saw its test polygons, or split them, would look good.
+    polygons = np.repeat(np.arange(60), 3)
+    values = random.normal(size=(60, 80))[polygons] + random.normal(0, 0.1, (180, 80))
+    selection = select_bands(as_pixels(values, polygons % 2, polygons), 47, 0, Progress())
+    assert len(selection.bands) == 47
+    assert selection.accuracy[:20].mean() < 0.6
+
+
+def test_seeds_agree_and_useful_bands_lead():
+    values, classes, sources = planted("shells", 400, 12)
+    pixels, search = as_pixels(values, classes), SensitivitySettings.search
+    one, other = (rank_bands(pixels, SensitivitySettings(search=replace(search, seed=s)), Progress()) for s in (0, 1))
+    assert not np.array_equal(one.overall, other.overall)
+    assert spearmanr(one.overall, other.overall).statistic >= 0.95
+    assert one.overall[sources != NOISE].min() > one.overall[sources == NOISE].max()
+
+
+def test_the_randomisation_test_finds_useful_bands_and_passes_over_noise():
+    random = np.random.default_rng(0)
+    classes = random.integers(3, size=250)
+    values = random.normal(size=(250, 12))
+    values[:, :2] += 2 * (classes[:, None] == np.arange(2))
+    with ThreadPoolExecutor(2) as pool:
+        found = p_values(as_pixels(values, classes), 0, Progress(), pool)
+    assert found[:2].max() <= 0.02 and found[2:].min() > 0.05
+
+
+def test_a_few_bands_of_indian_pines_match_all_of_them(data):
+    cube, training, test = (
+        gdal.Open(str(data / "indian_pines" / f"{n}.tif")).ReadAsArray() for n in ("cube", "train", "test")
+    )
+    scaler = StandardScaler().fit(cube[:, training > 0].T)
+    seen, unseen = (scaler.transform(cube[:, labels > 0].T) for labels in (training, test))
+    classes = training[training > 0].astype(int)
+    elimination = Elimination(as_pixels(seen, classes - 1), CHOOSING_FOLDS, np.random.default_rng(0), Progress())
+    left = {len(bands): bands for bands in elimination.rounds(schedule(200))}
+
+    def accuracy(bands):
+        grid = {"C": [10, 100, 1000], "gamma": np.array([0.1, 0.3, 1]) / len(bands)}
+        svm = GridSearchCV(SVC(), grid, cv=KFold(3, shuffle=True, random_state=0)).fit(seen[:, bands], classes)
+        return svm.score(unseen[:, bands], test[test > 0])
+
+    with_all = 0.817  # of such an SVM on all 200
+    assert accuracy(left[20]) >= with_all + 0.01
+    assert accuracy(left[10]) >= with_all - 0.02
