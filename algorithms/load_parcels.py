@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import math
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
@@ -21,7 +20,7 @@ from ..progress import Progress
 from . import layers
 from .run import Run
 from .sinks import Table
-from .tables import Row
+from .tables import Row, decimal_marks
 
 MAX_PARCELS = 1_000_000
 DENSITY_FIELD = "load_w_m2"
@@ -126,8 +125,7 @@ class ParcelLayer:
     @cached_property
     def _decimal_marks(self) -> frozenset[str]:
         """Beside a decimal comma, 3.000 is not three."""
-        texts = (cell for row in self.rows for cell in row if isinstance(cell, str) and "," in cell)
-        return frozenset("," if any(re.fullmatch(r"\s*[\d.]+,(\d\d?|\d{4,})\s*", text) for text in texts) else ".")
+        return decimal_marks(cell for row in self.rows for cell in row if isinstance(cell, str))
 
     def _ground_areas(self, run: Run) -> np.ndarray:
         """On the CRS's ellipsoid, whatever the project measures on."""
