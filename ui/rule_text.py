@@ -30,7 +30,7 @@ _SECTORS = (
 )
 _SIDES = {1: [0, 1, 2], 3: [0, 3, 6], 5: [2, 5, 8], 7: [6, 7, 8]}  # a sector, and the third of the map that it names
 _MOSTLY = 0.5
-_ON_RASTERS = Message("Where {conditions}, {outcome} on {confidence} of the area ({prior} overall). That is {extent}.")
+_ON_RASTERS = Message("Where {conditions}, {outcome} on {confidence} of that area ({prior} overall). That is {extent}.")
 _ON_FEATURES = Message("Where {conditions}, {outcome} in {confidence} of cases ({prior} overall). That is {extent}.")
 _PHRASES = {
     "=": Message("{name} is {value}"),
@@ -69,7 +69,7 @@ class RuleText:
         consequent, *antecedent = findings.rules.items[index].tolist()
         confidence, prior = (percentage(measure[index]) for measure in self._measures)
         extent = extent_text(findings, findings.rules.holds[index], findings.hectares[index])
-        return tr(
+        sentence = tr(
             (_ON_RASTERS if findings.study.sample.spacing else _ON_FEATURES).template,
             conditions=self._conditions(tuple(antecedent)),
             outcome=self.phrases[consequent],
@@ -77,6 +77,7 @@ class RuleText:
             prior=prior,
             extent=tr("{area}, {place}", area=extent, place=place) if (place := self._places[index]) else extent,
         )
+        return sentence if findings.reliable[index] else tr("{sentence} Chance could explain it.", sentence=sentence)
 
     def _in_words(self, antecedent: tuple[int, ...]) -> str:
         return all_of([*self.focus, *(self.phrases[item] for item in antecedent if item)])

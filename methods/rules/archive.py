@@ -23,23 +23,35 @@ class Archive:
     def __init__(self, problem: Problem) -> None:
         self._problem, self._index = problem, KeyIndex()
         self._parts = [problem.no_rules()]
+        self._floor = -np.inf  # the least information worth keeping, once the archive has been full
 
     def offer(self, rules: Rules) -> None:
-        rules = rules[rules.lengths > 1].passing(self._problem.settings)
+        rules = rules[(rules.lengths > 1) & (rules.information >= self._floor)].passing(self._problem.settings)
         self._parts.append(rules[self._index.admit(rule_keys(self._problem.items, rules.items))])
-        if self._index.size > MOST_RULES and not self._problem.settings.prune:
-            raise too_many_rules()
+        if self._index.size > MOST_RULES:
+            if not self._problem.settings.prune:
+                raise too_many_rules()
+            self._keep_better_half()
+
+    def _keep_better_half(self) -> None:
+        best = self._best(MOST_RULES // 2)
+        self._parts, self._index, self._floor = [best], KeyIndex(), float(best.information[-1])
+        self._index.add(rule_keys(self._problem.items, best.items))
+
+    def _best(self, count: int) -> Rules:
+        rules = Rules.joined(self._parts)
+        return rules[np.argsort(-rules.information, kind="stable")[:count]]
 
     def has(self, rules: np.ndarray) -> np.ndarray:
         return self._index.find(rule_keys(self._problem.items, rules)) >= 0
 
     def rules(self) -> Rules:
         """With pruning, those that improve on their generalisations."""
-        problem, rules = self._problem, Rules.joined(self._parts)
+        problem = self._problem
         if not problem.settings.prune:
-            return rules
+            return Rules.joined(self._parts)
         words = problem.counter.words + 100
-        rules = rules[np.argsort(-rules.information, kind="stable")[: int(_MOST_WORDS / words)]]
+        rules = self._best(int(_MOST_WORDS / words))
         parts = [rules[part] for part in slices(len(rules), _JOB_WORDS / words / problem.length)]
         kept = problem.map(lambda part: productive(part, problem.items, problem.counter.count, problem.settings), parts)
         return Rules.joined([problem.no_rules(), *kept])

@@ -19,9 +19,10 @@ from .problem import Problem, slices
 from .pruning import improves
 
 _GENERATION_WORK = 2e8
-_ITEM_WORK = 150  # for each extension, beside counting it
+_ITEM_WORK = 600  # for each extension, beside counting it
 _JOBS = 4
 _BRANCHES = 24  # extensions of one rule that may be extended in turn
+_ARCHIVED = 150  # extensions of one rule that may be listed; among look-alike bands, thousands improve on it
 _WAITING = 100_000
 
 
@@ -81,10 +82,6 @@ def _extensions(problem: Problem, job: tuple[np.ndarray, np.ndarray]) -> tuple[R
     items = rules[parent]
     items[:, 1] = conditions[added]
     children = problem.rules(in_order(items), applies[wanted], holds[wanted])
-    found = children
-    if problem.settings.prune:
-        found = children[improves(children.confidence, general[parent], problem.settings)]
-
     merit = np.abs(children.information) * np.where(children.leverage > 0, 1, 0.1) + 1e-12
     order = np.lexsort((-merit, parent))
     eldest = np.searchsorted(parent, parent)
@@ -92,4 +89,8 @@ def _extensions(problem: Problem, job: tuple[np.ndarray, np.ndarray]) -> tuple[R
     first = np.isinf(priority[parent])
     inherited = np.where(first, merit, priority[parent] * merit / merit[eldest] / (1 + ranks))
     kept = first | (ranks < _BRANCHES)
+    found = children
+    if problem.settings.prune:
+        best = order[first | (ranks < _ARCHIVED)]
+        found = children[best[improves(children.confidence[best], general[parent[best]], problem.settings)]]
     return found, children[order[kept]], inherited[kept], ranks[kept]

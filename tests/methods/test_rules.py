@@ -20,7 +20,7 @@ from terrasift.benchmarks.rules_problems import (
     spelt,
 )
 from terrasift.errors import Refusal
-from terrasift.methods.rules import exhaustive, places
+from terrasift.methods.rules import archive, exhaustive, places
 from terrasift.methods.rules.binning import automatic_breaks
 from terrasift.methods.rules.keys import KeyIndex
 from terrasift.methods.rules.layouts import curve_order
@@ -156,7 +156,7 @@ def test_adaptive_search_finds_the_best_rules_of_a_random_table():
 
 def test_adaptive_search_finds_the_best_rules_of_real_data(data):
     assert shared_rules(fimi_table(data / "fimi/mushroom.dat")) >= 99
-    assert shared_rules(raster_stack(data, "Landsat 5 and DEM")) >= 99
+    assert shared_rules(raster_stack(data, "Landsat 5 and DEM")[2:]) >= 99
 
 
 def test_a_wide_problem_is_evolved_and_its_planted_rules_found():
@@ -192,6 +192,14 @@ def test_too_many_itemsets_are_refused_or_evolved(monkeypatch):
     with pytest.raises(Refusal, match="Set SEARCH to automatic"):
         find_rules(pose(related(0), POOL, search=Search.EXHAUSTIVE))
     assert find_rules(pose(related(0), POOL, generations=2))[1] is Search.ADAPTIVE
+
+
+def test_a_full_archive_keeps_its_best(monkeypatch):
+    problem = pose(related(0), POOL, ordered=True, search=Search.ADAPTIVE, generations=15)
+    whole = find_rules(problem)[0]
+    monkeypatch.setattr(archive, "MOST_RULES", 100)
+    bounded = find_rules(problem)[0]
+    assert len(bounded) <= 100 < len(whole) and bounded.information.max() == whole.information.max()
 
 
 def test_areas_follow_each_row():

@@ -89,6 +89,7 @@ def _scatter(findings: Findings, best: list[int]) -> Figure:
     for index in best:
         place = rules.support[index], rules.confidence[index]
         axes.annotate(str(index + 1), place, (4, 3), textcoords="offset points", fontsize=8, color=GREY)
+    axes.set_ylim(min(findings.settings.min_confidence, 0.9) - 0.02, 1.03)
     axes.xaxis.set_major_formatter(PercentFormatter(1))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
     figure.colorbar(points, label=tr("Lift"))
