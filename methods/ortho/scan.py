@@ -9,12 +9,12 @@ import numpy as np
 
 from ...kernel import kernel
 from .blanks import Blanks, settle_blanks
+from .blur import CELL, sum_gradients
 
 TILE = 256
-CELL = 32
-_REACH = 6  # of Crété's 11-pixel blur followed by Sobel's derivative
 _FRINGE, _INLAND = 3, 24  # the border's depth, and the depth that it is compared with
-_ZERO, _ONE, _EIGHTH, _ELEVENTH = np.array([0, 1, 1 / 8, 1 / 11], np.float32)  # a plain number would widen the sums
+
+_Sums = tuple[int, np.ndarray, np.ndarray, np.ndarray, np.ndarray]  # a Scan, as a kernel takes it
 
 
 @dataclass
@@ -64,27 +64,43 @@ def scan_block(values: np.ndarray, valid: np.ndarray, blanks: Blanks, step: int,
     """`values` has one or three bands. `sides` tells which of left, right, top and bottom are the sheet's own."""
     height, width = valid.shape
     scan = Scan.empty(height, width, step)
-    for top, bottom in cuts(height, TILE):
-        for left, right in cuts(width, TILE):
-            grey = np.empty((bottom - top, right - left), np.float32)
-            if _fill_grey(values, valid, top, left, blanks.white, grey):
-                tile = slice(top, bottom), slice(left, right)
-                scan.untagged += settle_blanks(values[:, tile[0], tile[1]], valid[tile], grey, blanks)
-            reached = left == 0, right == width, top == 0, bottom == height
-            outer = tuple(bool(side and at) for side, at in zip(sides, reached, strict=True))
-            _sum_gradients(grey, top // CELL, left // CELL, scan.gradients)
-            if _take_sample(values, grey, top, left, step, scan.sample, scan.present) or any(outer):
-                _sum_border(grey, outer, top // CELL, left // CELL, scan.border)
+    tiles = np.array([(*rows, *columns) for rows in cuts(height, TILE) for columns in cuts(width, TILE)])
+    outer = np.array(sides) & (tiles[:, [2, 3, 0, 1]] == (0, width, 0, height))
+    sums = step, scan.sample, scan.present, scan.gradients, scan.border
+    for index in np.flatnonzero(_scan_plain_tiles(values, valid, blanks.white, tiles, outer, sums)):
+        top, bottom, left, right = tiles[index].tolist()
+        grey, _ = _grey(values, valid, blanks.white, tiles[index])
+        scan.untagged += settle_blanks(values[:, top:bottom, left:right], valid[top:bottom, left:right], grey, blanks)
+        _scan_tile(values, grey, top, left, outer[index], sums)
     return scan
 
 
-# The inner loops count unsigned, since a signed index might wrap around and so is not vectorised. They take no views of
-# rows either: counting references to those would cost more than the arithmetic.
+@kernel
+def _scan_plain_tiles(
+    values: np.ndarray, valid: np.ndarray, white: float, tiles: np.ndarray, outer: np.ndarray, sums: _Sums
+) -> np.ndarray:
+    """All in one call, so that threads seldom wait for Python. Returns the tiles left out for having blanks."""
+    left_out = np.empty(len(tiles), np.bool_)
+    for index in range(len(tiles)):
+        grey, left_out[index] = _grey(values, valid, white, tiles[index])
+        if not left_out[index]:
+            _scan_tile(values, grey, tiles[index, 0], tiles[index, 2], outer[index], sums)
+    return left_out
 
 
 @kernel
-def _fill_grey(values: np.ndarray, valid: np.ndarray, top: int, left: int, white: float, grey: np.ndarray) -> int:
-    """The mean of the channels, NaN where missing. Returns how many pixels are pure black or white."""
+def _scan_tile(values: np.ndarray, grey: np.ndarray, top: int, left: int, outer: np.ndarray, sums: _Sums) -> None:
+    step, sample, present, gradients, border = sums
+    sum_gradients(grey, top // CELL, left // CELL, gradients)
+    if _take_sample(values, grey, top, left, step, sample, present) or outer[0] or outer[1] or outer[2] or outer[3]:
+        _sum_border(grey, outer, top // CELL, left // CELL, border)
+
+
+@kernel
+def _grey(values: np.ndarray, valid: np.ndarray, white: float, tile: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The mean of the channels, NaN where missing; and whether any pixel is pure black or white."""
+    top, left = tile[0], tile[2]
+    grey = np.empty((tile[1] - top, tile[3] - left), np.float32)
     green, blue, full, pure = (len(values) - 1) // 2, len(values) - 1, np.float32(white), 0
     for y in range(len(grey)):
         row = top + y
@@ -93,69 +109,7 @@ def _fill_grey(values: np.ndarray, valid: np.ndarray, top: int, left: int, white
             level = (values[0, row, at] + values[green, row, at] + values[blue, row, at]) / np.float32(3)
             pure += (level == 0) | (level == full)
             grey[y, x] = level if valid[row, at] else np.float32(np.nan)
-    return pure
-
-
-@kernel(fastmath=True)
-def _sum_gradients(grey: np.ndarray, row: int, column: int, sums: np.ndarray) -> None:
-    """The sums of Crété's blur measure, for all but the tile's outermost pixels."""
-    height, width = grey.shape
-    if min(height, width) <= 2 * _REACH:
-        return
-    inner, u = np.uintp(width - 2 * _REACH), np.uintp
-    across, down = np.empty(width, np.float32), np.empty((height, width), np.float32)
-    for y in range(height):
-        for x in range(inner):
-            down[y, x] = _smooth(grey[y, x + u(5)], grey[y, x + u(6)], grey[y, x + u(7)])
-    gradient, lost, count = (
-        np.zeros((2, width), np.float32),
-        np.zeros((2, width), np.float32),
-        np.zeros((2, width), np.float32),
-    )
-    for y in range(_REACH, height - _REACH):
-        for x in range(u(width)):
-            across[x] = _smooth(grey[y - 1, x], grey[y, x], grey[y + 1, x])
-        for x in range(inner):
-            wide = across[x + u(12)] + across[x + u(11)] - across[x + u(1)] - across[x]
-            known, sharp, fall = _compare(across[x + u(7)] - across[x + u(5)], wide)
-            count[0, x] += known
-            gradient[0, x] += sharp
-            lost[0, x] += fall
-        for x in range(inner):
-            wide = down[y + 6, x] + down[y + 5, x] - down[y - 5, x] - down[y - 6, x]
-            known, sharp, fall = _compare(down[y + 1, x] - down[y - 1, x], wide)
-            count[1, x] += known
-            gradient[1, x] += sharp
-            lost[1, x] += fall
-        if y % CELL == CELL - 1 or y == height - _REACH - 1:
-            for axis in range(2):
-                _flush(count[axis], sums[axis, 0, row + y // CELL, column:])
-                _flush(gradient[axis], sums[axis, 1, row + y // CELL, column:])
-                _flush(lost[axis], sums[axis, 2, row + y // CELL, column:])
-
-
-@kernel(fastmath=True)
-def _smooth(before: float, middle: float, after: float) -> float:
-    return (before + middle + middle + after) * _EIGHTH
-
-
-@kernel(fastmath=True)
-def _compare(near: float, wide: float) -> tuple[float, float, float]:
-    """The derivative of an 11-pixel mean telescopes to the four terms of `wide`."""
-    fall = abs(near) - abs(wide) * _ELEVENTH
-    known = fall == fall
-    return _ONE if known else _ZERO, abs(near) if known else _ZERO, fall if fall > _ZERO else _ZERO
-
-
-@kernel(fastmath=True)
-def _flush(lanes: np.ndarray, cells: np.ndarray) -> None:
-    inner = len(lanes) - 2 * _REACH
-    for cell in range((inner + _REACH - 1) // CELL + 1):
-        total = _ZERO
-        for x in range(np.uintp(max(0, cell * CELL - _REACH)), np.uintp(min(inner, (cell + 1) * CELL - _REACH))):
-            total += lanes[x]
-            lanes[x] = 0
-        cells[cell] = total
+    return grey, pure > 0
 
 
 @kernel
@@ -186,7 +140,7 @@ def _take_sample(
 
 
 @kernel
-def _sum_border(grey: np.ndarray, outer: tuple[bool, ...], row: int, column: int, sums: np.ndarray) -> None:
+def _sum_border(grey: np.ndarray, outer: np.ndarray, row: int, column: int, sums: np.ndarray) -> None:
     """Walk in from each side to the first pixel with data, and compare the grey there with the grey inland."""
     height, width = grey.shape
     for side in range(4):

@@ -30,6 +30,7 @@ _DROPS = 500
 _DROP_COLOURS = "#111111", "#7b3294", "#c51b7d", "#2166ac", "#8c510a", "#1b7837"
 _NAMED_SHEETS, _COSTS = 30, 10
 _LEGEND = 0.5  # inches
+_SPECK = 0.005  # of the map's side
 _STRAY = 50  # times the usual distance from the delivery's middle
 
 
@@ -45,6 +46,7 @@ def clouds(graded: Sequence[tuple[Product, Verdict]]) -> Figure:
     random, handles, labels = np.random.default_rng(0), [], []
     for (product, verdict), colour in zip(graded, _DROP_COLOURS, strict=False):
         axes.scatter(*forward(verdict.cloud, _DROPS, random), s=3, color=colour, alpha=0.6, linewidths=0)
+        axes.vlines(verdict.cloud.ex, 0, 1, color=colour, linewidth=0.8)  # a cloud with no spread has no other mark
         handles.append(Patch(color=colour))
         label = shortened(product.name, 24)
         labels.append(tr("{name} (vetoed)", name=label) if verdict.veto else label)
@@ -64,7 +66,7 @@ def costs(points: dict[str, float]) -> Figure:
 
 
 def footprints(graded: Sequence[tuple[Product, Verdict]], delivery: Delivery) -> Figure | None:
-    """None for a single sheet. One that a wrong CRS throws far away is left out, or the rest would be specks."""
+    """None for a single sheet, or for sheets too scattered to see. One that a wrong CRS throws afar is left out."""
     sheets = []
     for product, verdict in graded:
         grid = product.findings.sheet.grid if product.findings else None
@@ -76,7 +78,10 @@ def footprints(graded: Sequence[tuple[Product, Verdict]], delivery: Delivery) ->
     distances = np.hypot(*(centres - np.median(centres, axis=0)).T)
     near = np.flatnonzero(distances <= _STRAY * max(np.median(distances), np.ptp(sheets[0][2], axis=0).max()))
     rings = [sheets[i][2] for i in near]
-    figure, (axes,) = new_map(tuple(np.ptp(np.concatenate(rings), axis=0)[::-1] * (0.7, 1)))
+    width, height = np.ptp(np.concatenate(rings), axis=0)
+    if np.median([np.ptp(ring, axis=0).max() for ring in rings]) < _SPECK * max(width, height):
+        return None
+    figure, (axes,) = new_map((0.7 * height, width))
     colours = [(*_paint(sheets[i][1]), 0.6) for i in near]
     axes.add_collection(PolyCollection(rings, facecolors=colours, edgecolors="#333333", linewidths=0.6))
     if len(near) <= _NAMED_SHEETS:

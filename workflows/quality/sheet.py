@@ -21,7 +21,7 @@ from ...methods.ortho.scan import TILE, cuts
 
 MAX_PIXELS = 2_000_000_000
 _LONGEST_STRIP = 8192  # pixels
-_CORNER = 4  # pixels
+_CORNER = 16  # pixels; a smaller patch of white may be glare
 
 
 @dataclass(frozen=True)
