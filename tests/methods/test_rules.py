@@ -156,7 +156,7 @@ def test_adaptive_search_finds_the_best_rules_of_a_random_table():
 
 def test_adaptive_search_finds_the_best_rules_of_real_data(data):
     assert shared_rules(fimi_table(data / "fimi/mushroom.dat")) >= 99
-    assert shared_rules(raster_stack(data, "Landsat 5 and DEM")[2:]) >= 99
+    assert shared_rules(raster_stack(data, "Landsat 5 and DEM")) >= 99
 
 
 def test_a_wide_problem_is_evolved_and_its_planted_rules_found():
