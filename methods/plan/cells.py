@@ -20,6 +20,7 @@ class Cracks(NamedTuple):
     y: np.ndarray
     upright: np.ndarray
     shift: np.ndarray  # where the true edge lies, in sixteenths of a pixel to the right or down
+    clear: np.ndarray  # the seeds among the pixels across it: many beside a line, few within lettering
     before: np.ndarray  # the cell to the left, or above
     after: np.ndarray
     darkest: np.ndarray  # the luma of the pixels across it
@@ -60,7 +61,7 @@ def cut_cells(picture: np.ndarray, outside: np.ndarray, overdrawn: np.ndarray, r
     return Cells(
         sums,
         beyond,
-        _cracks(cells, picture, light, halo, cell_colours(sums), reading.black),
+        _cracks(cells, picture, light, seeded, cell_colours(sums), reading),
         tuple(rim.copy() for rim in rims),
     )
 
@@ -113,20 +114,25 @@ def _grown(picture: np.ndarray, seeds: np.ndarray, last_sweeps: int) -> tuple[np
 
 
 def _cracks(
-    cells: np.ndarray, picture: np.ndarray, light: np.ndarray, halo: int, colours: np.ndarray, black: float
+    cells: np.ndarray, picture: np.ndarray, light: np.ndarray, seeded: np.ndarray, colours: np.ndarray, reading: Reading
 ) -> Cracks:
-    parts = []
-    for down, across in (1, 0), (0, 1):
-        after = cells[1:, 1:]
-        before = cells[1 - down : cells.shape[0] - down, 1 - across : cells.shape[1] - across]
+    parts, halo = [], reading.halo - reading.margin
+    for upright in False, True:
+        after, before = cells[1:, 1:], cells[1:, :-1] if upright else cells[:-1, 1:]
         y, x = np.divmod(np.flatnonzero(before != after).astype(np.int32), after.shape[1])
-        profile = np.array([light[y + halo + step * down, x + halo + step * across] for step in range(-2, 2)])
-        upright = np.full(len(x), bool(across))
         sides = before[y, x], after[y, x]
-        mixed = sum(picture[:, y + halo + step * down, x + halo + step * across] - black for step in range(-3, 3))
-        shift = _edge_shifts(mixed.T, colours[sides[0]] - black, colours[sides[1]] - black)
-        parts.append((x, y, upright, shift, *sides, profile.min(0), profile.max(0)))
+        places, step = (y + halo) * light.shape[1] + x + halo, 1 if upright else light.shape[1]
+        mixed = _across(picture, places, step, 3).sum(1) - 6 * reading.black
+        shift = _edge_shifts(mixed.T, *(colours[side] - reading.black for side in sides))
+        clear = _across(seeded, places, step, 2 * reading.sizes.line + 3).sum(0, dtype=np.uint8)
+        profile = _across(light, places, step, 2)
+        parts.append((x, y, np.full(len(x), upright), shift, clear, *sides, profile.min(0), profile.max(0)))
     return Cracks(*map(np.concatenate, zip(*parts, strict=True)))
+
+
+def _across(image: np.ndarray, places: np.ndarray, step: int, reach: int) -> np.ndarray:
+    """(…, 2 × reach, cracks): the pixels on both sides of each crack, whose `places` are the first pixels after it."""
+    return image.reshape(*image.shape[:-2], -1).take(places + step * np.arange(-reach, reach)[:, None], axis=-1)
 
 
 def _edge_shifts(mixed: np.ndarray, before: np.ndarray, after: np.ndarray) -> np.ndarray:
@@ -156,7 +162,7 @@ def stitched(blocks: list[Cells], corners: Sequence[tuple[int, int]], width: int
         columns, rows = slice(left, left + len(above)), slice(top, top + len(beside))
         links += [(above, last_row[columns].copy()), (beside, last_column[rows].copy())]
         last_row[columns], last_column[rows] = bottom, right
-        for values, offset in zip(block.cracks[:6], (left, top, False, 0, start, start), strict=True):
+        for values, offset in zip(block.cracks[:7], (left, top, False, 0, 0, start, start), strict=True):
             values += offset
         parts.append(block.cracks)
     parts += [_rim(last_row, height, False), _rim(last_column, width, True)]
@@ -176,4 +182,6 @@ def _rim(cells: np.ndarray, at: int, upright: bool) -> Cracks:
     along, fixed = np.arange(len(cells), dtype=np.int32), np.full(len(cells), at, np.int32)
     x, y = (fixed, along) if upright else (along, fixed)
     blank = np.zeros(len(cells), np.uint8)
-    return Cracks(x, y, np.full(len(cells), upright), blank.astype(np.int8), cells, np.zeros_like(cells), blank, blank)
+    return Cracks(
+        x, y, np.full(len(cells), upright), blank.astype(np.int8), blank, cells, np.zeros_like(cells), blank, blank
+    )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import itertools
-from dataclasses import dataclass
 
 import numpy as np
 from scipy import ndimage
@@ -62,15 +61,8 @@ def is_paper(colours: np.ndarray) -> np.ndarray:
     return np.linalg.norm(colours - WHITE, axis=-1) < 1.5 * SAME
 
 
-@dataclass(frozen=True)
-class Match:
-    entries: np.ndarray  # for each colour, its legend entry or −1
-    expected: np.ndarray  # (entries, 3): how each entry looks on this sheet
-    tolerance: float
-
-
-def match_legend(found: np.ndarray, weights: np.ndarray, legend: np.ndarray) -> Match:
-    """Printing, scanning and transparency shift all colours together. Find that shift, then match what lies near."""
+def match_legend(found: np.ndarray, weights: np.ndarray, legend: np.ndarray) -> np.ndarray:
+    """Each colour's entry, or −1. Scanning and transparency shift all colours together, which is undone."""
     expected = min(_printings(legend), key=lambda each: _misfit(found, weights, each[0]) + each[1])[0]
     tolerance = _FARTHEST_MATCH
     for _ in range(3):
@@ -84,7 +76,7 @@ def match_legend(found: np.ndarray, weights: np.ndarray, legend: np.ndarray) -> 
         pairs = pairs[errors < tolerance]
         expected = _corrected(expected, pairs, found[colours[pairs]])
     distances = _distances(found, expected)
-    return Match(np.where(distances.min(1) < tolerance, distances.argmin(1), -1), expected, tolerance)
+    return np.where(distances.min(1) < tolerance, distances.argmin(1), -1)
 
 
 def _printings(legend: np.ndarray) -> list[tuple[np.ndarray, float]]:

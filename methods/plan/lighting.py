@@ -12,7 +12,7 @@ from .colours import peaks
 from .filters import highest, roughness
 
 _DEGREE = 6
-_SAMPLES = 20_000
+_SAMPLES = 8000
 _STIFFNESS = 1e-5  # keeps the field level where no flat patch holds it
 _PAPER_SHARE = 0.01
 _RIM = 0.03  # of the sheet's side
@@ -37,10 +37,10 @@ class Lighting:
         return result
 
 
-def flat_pixels(overview: np.ndarray) -> np.ndarray:
+def flat_pixels(overview: np.ndarray, grain: float = 0) -> np.ndarray:
     """Where an overview shows plain fill or paper, away from edges and lettering."""
     rough = roughness(overview)
-    return highest(rough, 1) <= 5 + 2.5 * np.quantile(rough[::3, ::3], 0.4)
+    return highest(rough, 1) <= 5 + grain + 2.5 * np.quantile(rough[::3, ::3], 0.4)
 
 
 def measure_lighting(overview: np.ndarray, flat: np.ndarray) -> Lighting:
@@ -52,10 +52,11 @@ def measure_lighting(overview: np.ndarray, flat: np.ndarray) -> Lighting:
     colours = overview[:, rows, columns].astype(float)
     design = (_basis(rows, flat.shape[0])[:, :, None] * _basis(columns, flat.shape[1])[:, None]).reshape(len(rows), -1)
     terms = _light_terms(design, colours.mean(0), patches[rows, columns])
-    light = design @ terms
+    light = (design * terms).sum(1)
     # The best-lit part keeps its colours: where there is no paper, that is the nearest to the truth.
-    terms[0] -= np.quantile(light, 0.9)
-    colours /= np.exp(design @ terms)
+    best = np.quantile(light, 0.9)
+    terms[0] -= best
+    colours /= np.exp(light - best)
     inset = np.minimum(
         np.minimum(rows, flat.shape[0] - rows) / flat.shape[0],
         np.minimum(columns, flat.shape[1] - columns) / flat.shape[1],
@@ -76,9 +77,9 @@ def _light_terms(design: np.ndarray, brightness: np.ndarray, patches: np.ndarray
     for _ in range(3):
         means = np.array([np.bincount(patches, weights * column) for column in table.T]) / np.bincount(patches, weights)
         within = table - means.T[patches]
-        products = within.T @ (within * weights[:, None]) / weights.sum()
+        products = np.einsum("ni,nj->ij", within, within * weights[:, None]) / weights.sum()  # BLAS stalls when busy
         terms = np.linalg.solve(products[:-1, :-1] + np.diag(_STIFFNESS * (1 + degrees**2)), products[:-1, -1])
-        misfit = np.abs(within[:, -1] - within[:, :-1] @ terms)
+        misfit = np.abs(within[:, -1] - (within[:, :-1] * terms).sum(1))
         weights = trust / (1 + (misfit / (2 * np.median(misfit) + 1e-4)) ** 2)
     return terms
 

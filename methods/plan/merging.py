@@ -52,6 +52,13 @@ class Neighbours:
         result[among] = is_shade(darker, lighter) & (is_neutral(darker) | ~is_paper(lighter))
         return result
 
+    def surrounding(self) -> np.ndarray:
+        """The borders with the colour that lies along each own region's longest."""
+        colour, longest = self.regions.colour, np.zeros(len(self.regions), int)
+        order = np.argsort(self.length, kind="stable")
+        longest[self.own[order]] = self.other[order]
+        return np.linalg.norm(colour[self.other] - colour[longest[self.own]], axis=1) < 2 * SAME
+
     def share(self, chosen: np.ndarray) -> np.ndarray:
         """For each border, the share of its own region's perimeter that the chosen borders have."""
         return (np.bincount(self.own, self.length * chosen, len(self.regions)) / self.regions.perimeter)[self.own]
@@ -74,9 +81,11 @@ def merge_parcels(regions: Regions, palette: np.ndarray, sizes: Sizes, smallest:
     _merge_hatching(regions, sizes)
     repeat(_undivided)
     _paint_bare_hatching(regions, sizes)
-    repeat(lambda pairs: _lettering(pairs, _of_colour(regions, fine)[pairs.own], sizes), marks=True)
-    repeat(lambda pairs: _scraps(pairs, fine, sizes, smallest), marks=True)
-    repeat(_undivided)
+    for _ in range(2):  # scraps hide that a label is an island, and the other way round
+        repeat(lambda pairs: _lettering(pairs, _of_colour(regions, fine)[pairs.own], sizes), marks=True)
+        repeat(lambda pairs: _blots(pairs, palette, sizes) * ~_of_colour(regions, fine)[pairs.own], marks=True)
+        repeat(lambda pairs: _scraps(pairs, palette, fine, sizes, smallest), marks=True)
+        repeat(lambda pairs: _undivided(pairs) + _cut_by_label(pairs, sizes))
 
 
 def _join_best(regions: Regions, rule: Rule, marks: bool) -> bool:
@@ -116,10 +125,7 @@ def _strokes(pairs: Neighbours, sizes: Sizes) -> np.ndarray:
     """A line or a letter of any colour, with one fill on both sides of it."""
     regions = pairs.regions
     thin = (regions.width < sizes.stroke) & (regions.perimeter**2 > _RAGGED * regions.area)
-    longest = np.zeros(len(regions), int)
-    order = np.argsort(pairs.length, kind="stable")
-    longest[pairs.own[order]] = pairs.other[order]
-    around = np.linalg.norm(regions.colour[pairs.other] - regions.colour[longest[pairs.own]], axis=1) < 2 * SAME
+    around = pairs.surrounding()
     # Between two drawn lines lies a narrow road or a strip of hatching.
     ruled = pairs.share(pairs.drawn >= _LINE) > 0.5
     return (thin[pairs.own] & around & (pairs.share(around) > 0.75) & ~ruled) * pairs.length
@@ -131,7 +137,9 @@ def _merge_hatching(regions: Regions, sizes: Sizes) -> None:
     narrow = regions.width < sizes.hatch
     direction, stray = (each[pairs.border] for each in regions.borders.course())
     alike = (pairs.difference < 2 * SAME) & (pairs.own < pairs.other)
-    chosen = np.flatnonzero(alike & narrow[pairs.own] & narrow[pairs.other] & (stray < sizes.wobble))
+    # A faint line lets a few strips run together.
+    strip = regions.width < 4 * sizes.hatch
+    chosen = np.flatnonzero(alike & strip[pairs.own] & strip[pairs.other] & (stray < sizes.wobble))
     if not len(chosen):
         return
     own, other, length = pairs.own[chosen], pairs.other[chosen], pairs.length[chosen]
@@ -139,7 +147,7 @@ def _merge_hatching(regions: Regions, sizes: Sizes) -> None:
     bins = np.round(direction[chosen] / np.pi * _HATCH_BINS).astype(int) % _HATCH_BINS
     tallies = np.zeros((2, field.max() + 1, _HATCH_BINS))
     np.add.at(tallies[0], (field, bins), length)
-    np.add.at(tallies[1], (field, bins), length > 4)
+    np.add.at(tallies[1], (field, bins), (length > 4) & narrow[own] & narrow[other])
     lengths, counts = tallies + np.roll(tallies, 1, 2) + np.roll(tallies, -1, 2)
     total = tallies[0].sum(1, keepdims=True)
     hatch = (lengths > 0.25 * total) & (counts >= _HATCH_STRIPS - 1) & (total > 6 * sizes.hatch)
@@ -158,18 +166,36 @@ def _paint_bare_hatching(regions: Regions, sizes: Sizes) -> None:
 
 
 def _lettering(pairs: Neighbours, fine: np.ndarray, sizes: Sizes) -> np.ndarray:
-    """What letters cut off a fill, the inside of a label's ring or box, and a parcel that a label cuts in two."""
+    """What letters cut off a fill, and the inside of a label's ring or box."""
     regions = pairs.regions
     paper = is_paper(regions.colour)
     small = pairs.area < sizes.letter**2
     scrap = small & (pairs.difference < 2 * SAME)
     scrap |= pairs.shades(small & (pairs.share(pairs.drawn > 0.5) > 0.5) & ~paper[pairs.own] & ~fine)
     island = (pairs.length > 0.99 * regions.perimeter[pairs.own]) & (pairs.area < sizes.label**2)
-    crooked = regions.borders.course()[1][pairs.border] > 0.6 * sizes.wobble
-    crooked &= (pairs.length < 1.5 * sizes.label) | (regions.hatched[pairs.own] & regions.hatched[pairs.other])
-    both_paper = paper[pairs.own] & paper[pairs.other]
-    joins = scrap | (island & (pairs.same | paper[pairs.own])) | (crooked & pairs.same) | both_paper
+    joins = scrap | (island & (pairs.same | paper[pairs.own])) | (paper[pairs.own] & paper[pairs.other])
     return joins * pairs.length * (1.5 - pairs.drawn)
+
+
+def _blots(pairs: Neighbours, palette: np.ndarray, sizes: Sizes) -> np.ndarray:
+    """Lettering that blur or compression has run together into a patch of some colour."""
+    regions = pairs.regions
+    around = pairs.surrounding()
+    small = around & (pairs.share(around) > 0.55) & (pairs.area < sizes.label**2)
+    doubtful = (~_of_colour(regions, palette) | (regions.seeded < 0.2))[pairs.own]
+    unruled = (regions.perimeter**2 > _RAGGED * regions.area)[pairs.own] | (regions.outlined & (pairs.drawn < 0.9))
+    darker = (regions.colour @ LUMA)[pairs.own] < (regions.colour @ LUMA)[pairs.other]
+    return ((small & doubtful) | pairs.shades(small & unruled & darker)) * pairs.length
+
+
+def _cut_by_label(pairs: Neighbours, sizes: Sizes) -> np.ndarray:
+    """A border that winds through lettering or hatching is dark all along, but no parcel line."""
+    regions = pairs.regions
+    crooked = regions.borders.course()[1][pairs.border] > 0.6 * sizes.wobble
+    short, crowded = pairs.length < 1.5 * sizes.label, regions.borders.clear[pairs.border] < 0.6
+    hatched = regions.hatched[pairs.own] | regions.hatched[pairs.other]
+    joins = np.where(hatched, crooked, (crooked & (short | crowded | (pairs.drawn < 0.9))) | (short & crowded))
+    return (joins & (pairs.difference < np.where(hatched | crowded, 2 * SAME, SAME))) * pairs.length
 
 
 def _is_small(regions: Regions, sizes: Sizes) -> np.ndarray:
@@ -195,10 +221,11 @@ def _of_colour(regions: Regions, fills: np.ndarray) -> np.ndarray:
     return nearest(regions.colour.T, fills)[1] < (2 * SAME) ** 2 if len(fills) else np.zeros(len(regions), bool)
 
 
-def _scraps(pairs: Neighbours, fine: np.ndarray, sizes: Sizes, smallest: float) -> np.ndarray:
+def _scraps(pairs: Neighbours, palette: np.ndarray, fine: np.ndarray, sizes: Sizes, smallest: float) -> np.ndarray:
     """What is too small or thin for a parcel."""
     regions = pairs.regions
     road = is_paper(regions.colour) & (regions.area >= sizes.letter**2)
-    scrap = (_is_small(regions, sizes) & ~_of_colour(regions, fine) & ~road) | (regions.area < smallest)
+    fringe = (regions.width < 2 * sizes.stroke) & (~_of_colour(regions, palette) | (regions.seeded < 0.3))
+    scrap = ((_is_small(regions, sizes) | fringe) & ~_of_colour(regions, fine) & ~road) | (regions.area < smallest)
     # Scraps that joined each other would add up to a parcel of no colour.
     return (scrap[pairs.own] & ~scrap[pairs.other]) * pairs.length * (1.5 - pairs.drawn) / (pairs.difference + 50)

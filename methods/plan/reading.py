@@ -9,7 +9,7 @@ import numpy as np
 
 from ..fcm.clusters import Clusters, nearest
 from .colours import SAME, is_neutral, is_paper
-from .filters import blurred, roughness
+from .filters import blurred, roughness, shrunk
 from .kernels import LEVELS, OTHER, SWEEPS, UNSEEDED
 from .sizes import Sizes
 
@@ -31,7 +31,6 @@ class Reading:
 
     @staticmethod
     def of(palette: Clusters, noise: Sequence[float], black: float, sizes: Sizes) -> Reading:
-        """`noise` is the usual roughness after no, one and two passes of smoothing."""
         smoothing = 0 if noise[0] <= _QUIET else 1 if noise[1] <= 2 * _QUIET else 2
         fills = _fill_table(palette, 2 * SAME + 2 * noise[smoothing])
         return Reading(palette.centres, fills, smoothing, round(8 + 1.5 * noise[smoothing]), black, sizes)
@@ -51,8 +50,18 @@ class Reading:
 
 
 def noise_levels(picture: np.ndarray) -> list[float]:
+    """The usual roughness after no, one and two passes of smoothing, and when seen from afar."""
     once = blurred(picture)
-    return [float(np.quantile(roughness(each), 0.4)) for each in (picture, once, blurred(once))]
+    return [float(np.quantile(roughness(each), 0.4)) for each in (picture, once, blurred(once), shrunk(picture, 8))]
+
+
+def usual_noise(patches: np.ndarray) -> np.ndarray:
+    """From each patch's noise levels. Fine drawing is no noise; a printer's screen is, though solid inks have none."""
+    if not len(patches):
+        return np.zeros(4)
+    raw, _, smoothed, afar = patches.T
+    screened = (raw > 4 * _QUIET) & (raw > 2.2 * smoothed) & (raw > 2.5 * afar)
+    return np.median(patches[screened], axis=0) if screened.mean() > 0.12 else np.quantile(patches, 0.2, axis=0)
 
 
 def _fill_table(palette: Clusters, tolerance: float) -> np.ndarray:

@@ -20,7 +20,7 @@ class Borders:
     """One for each pair of neighbours, `first` < `second`."""
 
     def __init__(self, first: np.ndarray, second: np.ndarray, sums: np.ndarray) -> None:
-        """`sums` has a column for each piece of border: its cracks, those on a drawn line, and Σ x, y, x², xy, y²."""
+        """`sums` has a column for each piece of border: Σ over its cracks of 1, drawn, clear, x, y, x², xy and y²."""
         apart = first != second
         keys = (np.minimum(first, second).astype(np.int64) << 32 | np.maximum(first, second))[apart]
         keys, places = np.unique(keys, return_inverse=True)
@@ -36,9 +36,14 @@ class Borders:
         """The share that runs along a line as strong as the sheet's outlines."""
         return self.sums[1] / self.length
 
+    @property
+    def clear(self) -> np.ndarray:
+        """How much plain fill lies along it, against the sheet's usual border."""
+        return self.sums[2] / self.length
+
     def course(self) -> tuple[np.ndarray, np.ndarray]:
         """The direction of the best straight line, from 0 to π, and how far the border strays from it."""
-        x, y, xx, xy, yy = self.sums[2:] / self.length
+        x, y, xx, xy, yy = self.sums[3:] / self.length
         xx, xy, yy = xx - x * x, xy - x * y, yy - y * y
         across = (xx + yy - np.hypot(xx - yy, 2 * xy)) / 2
         return np.arctan2(2 * xy, xx - yy) / 2 % np.pi, np.sqrt(np.maximum(across, 0))
@@ -71,6 +76,11 @@ class Regions:
         typical = order[np.searchsorted(np.cumsum(self._say[order]), np.cumsum(totals) - 0.3 * totals)]
         alike = np.linalg.norm(self._colours - self._colours[typical][self.owner], axis=1) < 2 * SAME
         return self._means(self._colours * (self._say * alike)[:, None], self._say * alike)
+
+    @property
+    def seeded(self) -> np.ndarray:
+        """The share of each region that is plain fill."""
+        return np.bincount(self.owner, self._say) / np.maximum(self.area, 1)
 
     def pattern(self) -> tuple[np.ndarray, np.ndarray]:
         """The colour of whatever is drawn on each region, were it paper, and the share that this covers."""
@@ -122,14 +132,17 @@ class Regions:
         one, other = self._colours[sample.before], self._colours[sample.after]
         outlines = sample.subset(~(is_shade(one, other) | is_shade(other, one)))
         weights = np.sqrt(np.minimum(self.area[outlines.before], self.area[outlines.after]))
-        usual = weighted_quantile(strength(*outlines[4:]), weights, 0.5) if len(weights) else 0.0
+        usual = weighted_quantile(strength(*outlines[-4:]), weights, 0.5) if len(weights) else 0.0
+        clear = float(np.average(outlines.clear, weights=weights)) + 0.1 if len(weights) else 1.0
         outlined = usual > _OUTLINED
         bar = 0.55 * usual if outlined else _PLAIN_LINE
         parts = []
-        for start in range(0, len(cracks.x), _CHUNK):
+        for start in range(0, len(cracks.x) + 1, _CHUNK):
             part = cracks.subset(np.s_[start : start + _CHUNK])
             x, y = part.x + 0.5 * ~part.upright, part.y + 0.5 * part.upright
-            sums = np.array([np.ones(len(x)), strength(*part[4:]) > bar, x, y, x * x, x * y, y * y])
+            sums = np.array(
+                [np.ones(len(x)), strength(*part[-4:]) > bar, part.clear / clear, x, y, x * x, x * y, y * y]
+            )
             parts.append(Borders(part.before, part.after, sums))
         first, second = (np.concatenate([getattr(part, side) for part in parts]) for side in ("first", "second"))
         return outlined, Borders(first, second, np.hstack([part.sums for part in parts]))

@@ -1,9 +1,9 @@
 import argparse
 from pathlib import Path
 
-from . import bands, classification, clustering, quality, rules, subfolder
+from . import bands, classification, clustering, plans, quality, rules, subfolder
 
-METHODS = [classification, clustering, rules, quality, bands]
+METHODS = [classification, clustering, plans, rules, quality, bands]
 
 parser = argparse.ArgumentParser(prog="make demo")
 parser.add_argument("--image", type=Path)

@@ -77,6 +77,8 @@ def digitise(
     sheet, overview = look_over(picture, work.part(0, 0.15))
     entries, sizes = coloured(legend, sheet, progress), sheet.reading.sizes
     extent = find_extent(overview, grid, boundary, progress)
+    if extent.shape.IsEmpty():
+        raise _no_parcel(picture)
     smallest = sizes.speck if settings.min_area is None else settings.min_area / scale.usual
 
     cells = _cut(sheet, extent.masks, work.part(0.25, 0.8))
@@ -89,14 +91,18 @@ def digitise(
     pieces = sorted((each for each in pieces if each[1].GetArea() >= smallest), key=lambda each: _top_left(each[1]))
     uses, parcels = _parcels(pieces, regions.colour, entries, scale, sizes.letter**2)
     if not parcels:
-        raise Refusal(
-            "No parcel was found on “{name}”. It must show land as coloured or grey fills. Check PAGE, BOUNDARY and "
-            "MIN_AREA.",
-            name=picture.name,
-        )
+        raise _no_parcel(picture)
     plan = Plan(picture.name, grid, scale, overview, extent, entries, uses, parcels)
     _tell(plan, progress)
     return plan
+
+
+def _no_parcel(picture: Picture) -> Refusal:
+    return Refusal(
+        "No parcel was found on “{name}”. It must show land as coloured or grey fills. Check PAGE, BOUNDARY and "
+        "MIN_AREA.",
+        name=picture.name,
+    )
 
 
 def _cut(sheet: Sheet, masks: Masks, work: Work) -> Cells:

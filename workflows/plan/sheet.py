@@ -13,9 +13,9 @@ from ...geodata.grid import Grid, Window
 from ...geodata.picture import Picture
 from ...methods.fcm.clusters import Clusters
 from ...methods.plan.colours import SAME, cluster_colours
-from ...methods.plan.filters import blurred, closed, highest, luma, roughness, shrunk
+from ...methods.plan.filters import blurred, closed, highest, luma, opened, roughness, shrunk
 from ...methods.plan.lighting import Lighting, flat_pixels, measure_lighting
-from ...methods.plan.reading import Reading, noise_levels
+from ...methods.plan.reading import Reading, noise_levels, usual_noise
 from ...methods.plan.sizes import Sizes, overview_step
 
 _BLOCK = 2048, 512  # wide, since a picture in strips is decoded once for each block across it
@@ -59,11 +59,11 @@ def look_over(picture: Picture, work: Work) -> tuple[Sheet, Overview]:
         top, left = window.y // step, window.x // step
         pair[..., top : top + part.shape[2], left : left + part.shape[3]] = part
         noises += noise
-    flat = flat_pixels(pair[0])
+    noise = usual_noise(np.reshape(noises, (-1, 4)))
+    flat = flat_pixels(blurred(pair[0]), noise[2]) if noise[2] > SAME / 3 else flat_pixels(pair[0])
     lighting = measure_lighting(pair[0], flat)
     small, unruled = (lighting.evened(each, 0, 0, each.shape[2], each.shape[1]) for each in pair)
-    # Paper may be burnt out to pure white, so the noise is that of the coloured patches.
-    noise = np.quantile(noises, 0.2, axis=0) * 255 / lighting.paper.mean() if noises else np.zeros(3)
+    noise *= 255 / lighting.paper.mean()
     black = min(_PALEST_INK, float(np.quantile(small[:, ::2].max(0), 1e-4)))
     reading = Reading.of(_palette(small, unruled, flat), noise.tolist(), black, sizes)
     return Sheet(picture, lighting, reading), Overview(small, step)
@@ -72,6 +72,9 @@ def look_over(picture: Picture, work: Work) -> tuple[Sheet, Overview]:
 def _palette(overview: np.ndarray, unruled: np.ndarray, flat: np.ndarray) -> Clusters:
     """Of the flat fills, and of those that are flat once their hatching is taken away."""
     hatched = (highest(roughness(unruled), 1) < SAME) & (luma(unruled) - SAME / 2 > luma(overview))
+    # Thin white lines are flat as well once the fills between them are taken away, but paler than those.
+    hatched &= np.ptp(unruled, axis=0) >= np.ptp(overview, axis=0)
+    hatched &= opened(closed(hatched, 2), 4)
     chosen = np.flatnonzero(flat | hatched)
     thinning = 1 + len(chosen) // 300_000
     colours = np.where(hatched, unruled, overview).reshape(3, -1)[:, chosen[::thinning]]
@@ -87,5 +90,6 @@ def _look(picture: Picture, step: int, sizes: Sizes, window: Window) -> tuple[np
         for top in range(0, window.height, 3 * _NOISE_PATCH)
         for left in range(0, window.width, 3 * _NOISE_PATCH)
     )
+    # Paper may be burnt out to pure white, so the noise is that of the coloured patches.
     noises = [noise_levels(patch) for patch in patches if np.median(patch.min(0)) < 240]
     return np.array([shrunk(colours, step), unruled]), noises

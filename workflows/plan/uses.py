@@ -90,7 +90,7 @@ def assign_uses(
     weights = np.bincount(found.labels, areas, len(clusters))
     entries = np.full(len(clusters), -1)
     if legend:
-        entries = match_legend(clusters.centres, weights + 1, np.array([each.colour for each in legend], float)).entries
+        entries = match_legend(clusters.centres, weights + 1, np.array([each.colour for each in legend], float))
     unfilled = (entries < 0) & is_neutral(clusters.centres) & (clusters.centres.min(1) > _PALE)
 
     uses: dict[str, Use] = {}
