@@ -31,12 +31,12 @@ def ranked(pixels, pool, seed=0, optimiser=Optimiser.IMMUNE, **settings):
     return rank_bands(pixels, SensitivitySettings(search=search, **settings), Progress(), pool)
 
 
-def compare_searches(pool):
+def compare_searches(pool, measure):
     print("| Set | Search | Single runs | Runs averaged | Three seeds: mean | Least | STABILITY |\n" + "|---" * 7 + "|")
     for name in SETS:
         pixels = public(name)
         for optimiser in Optimiser.IMMUNE, Optimiser.NONE:
-            rankings = [ranked(pixels, pool, seed, optimiser) for seed in range(3)]
+            rankings = [ranked(pixels, pool, seed, optimiser, measure=measure) for seed in range(3)]
             single = agreement(np.concatenate([each.runs[:, :, 0] for each in rankings]))
             pairs = spearmanr([each.overall for each in rankings], axis=1).statistic[np.triu_indices(3, 1)]
             runs = ", ".join(str(len(each.runs)) for each in rankings)
@@ -66,14 +66,16 @@ def _cells(figures):
 
 
 def main():
-    parts = {"searches": compare_searches, "measures": compare_measures}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--only", choices=parts)
-    only = parser.parse_known_args()[0].only
+    parser.add_argument("--only", choices=["searches", "measures"])
+    parser.add_argument("--measure", choices=Measure.__members__, default=SensitivitySettings.measure.name)
+    given = parser.parse_args()
     with ThreadPoolExecutor(CORES) as pool:
-        for name in [only] if only else parts:
-            parts[name](pool)
+        if given.only != "measures":
+            compare_searches(pool, Measure[given.measure])
             print()
+        if given.only != "searches":
+            compare_measures(pool)
 
 
 if __name__ == "__main__":

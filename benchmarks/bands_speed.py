@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from joblib import Parallel, delayed
 from sklearn.inspection import permutation_importance
-from sklearn.model_selection import cross_val_score
+from sklearn.model_selection import KFold, cross_val_score
 from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
@@ -66,12 +66,12 @@ def forward_selection_time(pixels, good_bands):
     """
     values, random = StandardScaler().fit_transform(pixels.values), np.random.default_rng(0)
     svm = tuned_svm(values[:, good_bands], pixels.classes).best_estimator_[-1]
-    each = []
+    each, folds = [], KFold(5, shuffle=True, random_state=0)
     with Parallel(CORES) as parallel:
         for step in TIMED_STEPS:
             taken = random.permutation(good_bands)[: step - 1]
             trials = [values[:, [*taken, band]] for band in random.choice(pixels.bands, TIMED_CANDIDATES)]
-            jobs = [delayed(cross_val_score)(svm, trial, pixels.classes) for trial in trials]
+            jobs = [delayed(cross_val_score)(svm, trial, pixels.classes, cv=folds) for trial in trials]
             each.append(best_time(lambda jobs=jobs: parallel(jobs), 1) / TIMED_CANDIDATES)
     steps = np.arange(1, COUNT + 1)
     return float(np.sum(np.interp(steps, TIMED_STEPS, each) * (pixels.bands + 1 - steps)))
