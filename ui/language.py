@@ -11,6 +11,7 @@ from ..errors import Message
 CATALOGUES = Path(__file__).parents[1] / "i18n"
 
 
+@functools.cache  # QGIS changes its language only on a restart
 def language() -> str:
     """The tag of the language in use: one that has a catalogue, else English."""
     locale = QgsApplication.locale().replace("-", "_")
