@@ -18,6 +18,7 @@ _BLACK = 6
 _WIDEST = 4  # half the widest line, in overview pixels
 _GAPS = (1, 2, 4, 7, 11, 16)  # half the gaps that are bridged
 _FILLS_HELD = 0.15  # of all the sheet's fills, at the least
+_PARTS = 4  # a line that encloses more is the outline of each block
 _CLUTTER = 0.15  # how much of its hue lies just inside a boundary, against what lies on it
 _DRAWN = 0.5  # of the ring has the line on it or next to it
 
@@ -44,7 +45,7 @@ def find_boundary(overview: np.ndarray, fills: np.ndarray, progress: Progress) -
     found = []
     for hue in range(HUES):
         strength = hue_strength(overview, hue)
-        line = _heavy_black(overview, strength) if hue == _BLACK else _thin_colour(strength)
+        line = _heavy_black(overview, strength, fills) if hue == _BLACK else _thin_colour(strength)
         if line.sum() < 0.3 * min(line.shape):
             continue
         # Where the line runs along a fill of its own colour, only the fill can close the ring.
@@ -65,11 +66,15 @@ def _thin_colour(strength: np.ndarray) -> np.ndarray:
     return (thin > 35) & (thin > strength // 3)
 
 
-def _heavy_black(overview: np.ndarray, strength: np.ndarray) -> np.ndarray:
+def _heavy_black(overview: np.ndarray, strength: np.ndarray, fills: np.ndarray) -> np.ndarray:
     """Outlines and lettering are black as well, so a black boundary is drawn heavier than they are."""
     weight = highest(blurred((strength - opened(strength, _WIDEST))[None])[0], 1)
     black = (strength > 128) & (weight > 40) & (np.ptp(overview, axis=0) < 50)
-    return _unframed(black & (weight > min(1.5 * np.median(weight[black]), 180))) if black.any() else black
+    outlines = black & highest(fills, 1) & highest(~fills, 1)
+    if not black.any():
+        return black
+    usual = np.median(weight[outlines]) if outlines.any() else 0
+    return _unframed(black & (weight > max(1.3 * usual, min(1.5 * np.median(weight[black]), 180))))
 
 
 def _enclosures(barrier: np.ndarray, fills: np.ndarray, progress: Progress) -> Iterator[np.ndarray]:
@@ -80,9 +85,12 @@ def _enclosures(barrier: np.ndarray, fills: np.ndarray, progress: Progress) -> I
         widened = highest(barrier, gap)
         beyond = (components(np.pad(widened, 1))[0] == 0)[1:-1, 1:-1]
         enclosed = fills & ~beyond & ~widened
-        if enclosed.sum() > held:
+        if enclosed.sum() <= held:
+            continue
+        within = _large_parts(~highest(beyond, 2 * gap + _WIDEST))
+        if ndimage.label(within)[1] <= _PARTS:
             held = 1.1 * (fills & ~beyond).sum() if gap > 1 else 1.1 * enclosed.sum()
-            yield _up_to_line(barrier, beyond, _large_parts(~highest(beyond, 2 * gap + _WIDEST)), gap)
+            yield _up_to_line(barrier, beyond, within, gap)
 
 
 def _up_to_line(barrier: np.ndarray, beyond: np.ndarray, within: np.ndarray, gap: int) -> np.ndarray:

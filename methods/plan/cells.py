@@ -105,7 +105,7 @@ def _grown(picture: np.ndarray, seeds: np.ndarray, last_sweeps: int) -> tuple[np
     sound = (kinds != kernels.UNSEEDED) & (np.bincount(patches.ravel(), minlength=count) >= least)
     seeded = (sound | (kinds == kernels.OUTSIDE))[patches]
     origins = np.arange(seeds.size, dtype=np.int32)
-    origins[~seeded.ravel()] = -1
+    origins[(~seeded | (seeds == kernels.OUTSIDE)).ravel()] = -1
     pending = np.flatnonzero(np.pad(~seeded[1:-1, 1:-1], 1)).astype(np.int32)
     kernels.spread(picture.reshape(3, -1), seeds.shape[1], origins, pending.copy(), last_sweeps)
     grown = patches.ravel()

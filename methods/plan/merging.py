@@ -137,6 +137,8 @@ def _merge_hatching(regions: Regions, sizes: Sizes) -> None:
     narrow = regions.width < sizes.hatch
     direction, stray = (each[pairs.border] for each in regions.borders.course())
     alike = (pairs.difference < 2 * SAME) & (pairs.own < pairs.other)
+    lines, paper = regions.pattern()[0], is_paper(regions.colour)
+    alike &= ~paper[pairs.own] | (np.linalg.norm(lines[pairs.own] - lines[pairs.other], axis=1) < 3 * SAME)
     # A faint line lets a few strips run together.
     strip = regions.width < 4 * sizes.hatch
     chosen = np.flatnonzero(alike & strip[pairs.own] & strip[pairs.other] & (stray < sizes.wobble))

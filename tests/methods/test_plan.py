@@ -51,7 +51,8 @@ def test_components_equal_scikit_images():
 def test_blocks_give_the_cells_of_the_whole(seed):
     whole, blocks = (cells_of(patchwork(seed), block) for block in (60, 20))
     assert len(whole.sums) > 20
-    assert sorted(whole.sums[:, 0].tolist()) == sorted(blocks.sums[:, 0].tolist())
+    one, other = (sorted(sums for sums in each.sums[:, 0].tolist() if sums[0]) for each in (whole, blocks))
+    assert one == other
 
 
 @given(st.integers(0, 10_000))
