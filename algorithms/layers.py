@@ -31,6 +31,7 @@ from ..geodata.shapes import Shapes
 from ..geodata.source import Source
 from ..geodata.stack import Stack, open_stack
 from .run import Run
+from .whole_layers import whole_layer
 
 
 def raster_source(run: Run, name: str, bands: tuple[int, ...] = ()) -> Source:
@@ -219,7 +220,7 @@ def features(run: Run, name: str, grid: Grid | None = None) -> Iterator[QgsFeatu
     if grid and on_earth(grid.crs) and on_earth(wkt(source.sourceCrs())):
         request.setDestinationCrs(crs_of(grid), run.context.transformContext())
     repaired = 0
-    for feature in source.getFeatures(request, Qgis.ProcessingFeatureSourceFlag.SkipGeometryValidityChecks):
+    for feature in whole_layer(run, name, request):
         run.work.progress.check()
         geometry = feature.geometry()
         if geometry.type() == Qgis.GeometryType.Polygon and not geometry.isEmpty() and not geometry.isGeosValid():

@@ -23,6 +23,7 @@ from qgis.core import (
 )
 
 from ..errors import Refusal
+from ..geodata.faults import reading
 from ..geodata.staging import PREFIX, STYLE, Staging
 from ..progress import Progress
 from ..ui.styles import Style
@@ -30,6 +31,7 @@ from .leftovers import Claims
 from .sinks import Table, fill_sink, write_file
 
 _NOT_FILES = ("memory:", "ogr:", "postgis:", "postgres:", "oracle:", "mssql:", "hana:", "spatialite:", "/vsi")
+_SHAPEFILE = (".shp", ".shx", ".dbf", ".prj", ".cpg")
 
 
 class _Styler(QgsProcessingLayerPostProcessorInterface):
@@ -117,9 +119,12 @@ class Outputs:
             self._claims.add(self._staged[name].parent)
 
     def publish(self) -> dict[str, Any]:
+        self.require_room()
         for name, table in self._sinks.items():
             if table:
-                self._results[name] = fill_sink(self._algorithm, self._parameters, name, table, self._context)
+                self._results[name] = fill_sink(
+                    self._algorithm, self._parameters, name, table, self._context, self._progress
+                )
         for name, staged in self._staged.items():
             if not staged.exists():  # an output that these inputs do not give
                 loads = self._context.layersToLoadOnCompletion()
@@ -130,6 +135,9 @@ class Outputs:
             if name in self._results and self._context.willLoadLayerOnCompletion(self._results[name]):
                 self._context.layerToLoadOnCompletionDetails(self._results[name]).setPostProcessor(_Styler(style))
         return self._results
+
+    def require_room(self) -> None:
+        self._staging.require_room()
 
     def discard(self) -> None:
         self._claims.release()
@@ -167,10 +175,7 @@ class Outputs:
     def _input_files(self) -> Iterator[tuple[Path, str]]:
         for layer, name in self._input_layers():
             path = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source()).get("path")
-            paths = [path] if path else []
-            if layer.providerType() == "gdal" and str(path).lower().endswith(".vrt"):
-                paths += gdal.Open(path).GetFileList()
-            yield from ((Path(each), name) for each in paths)
+            yield from ((each, name) for each in (_files_behind(Path(path)) if path else ()))
         for definition in self._algorithm.parameterDefinitions():
             if definition.type() == "file":
                 path = self._algorithm.parameterAsFile(self._parameters, definition.name(), self._context)
@@ -184,9 +189,8 @@ class Outputs:
         for layer, label in self._input_layers():
             parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
             if layer.providerType() == "ogr" and _same_file(Path(wanted.database()), Path(parts["path"])):
-                table = (
-                    parts.get("layerName") or gdal.OpenEx(parts["path"]).GetLayer(parts.get("layerId") or 0).GetName()
-                )
+                with gdal.OpenEx(parts["path"]) as store:
+                    table = parts.get("layerName") or store.GetLayer(parts.get("layerId") or 0).GetName()
                 if table.casefold() == wanted.table().casefold():
                     raise _overwrite(name, Path(wanted.database()), label)
 
@@ -197,6 +201,19 @@ def vector_layer(
     value = parameters.get(name)
     whole = value.source if hasattr(value, "selectedFeaturesOnly") else value
     return algorithm.parameterAsVectorLayer({name: whole}, name, context)
+
+
+def _files_behind(path: Path) -> set[Path]:
+    """With a shapefile's other parts, and a VRT's rasters at any depth."""
+    if path.suffix.lower() in _SHAPEFILE:
+        return {path, *(path.with_suffix(ending) for ending in _SHAPEFILE)}
+    files, waiting = set(), {path}
+    while waiting:
+        files.add(each := waiting.pop())
+        if each.suffix.lower() == ".vrt" and each.is_file():
+            with reading(each.name):
+                waiting |= {Path(os.path.normpath(file)) for file in gdal.OpenEx(str(each)).GetFileList()} - files
+    return files
 
 
 def _same_file(one: Path, other: Path) -> bool:

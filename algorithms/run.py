@@ -168,6 +168,9 @@ def started(
                 scratch.add(work.scratch)
                 run.outputs.prepare()
                 yield run
+            except OSError:
+                run.outputs.require_room()  # names the file and the cause, as GDAL does not
+                raise
             finally:
                 run.outputs.discard()
                 scratch.release()

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import itertools
 import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
@@ -26,9 +27,11 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QMetaType
 
 from ..errors import Refusal
+from ..geodata.faults import flushing
 from ..geodata.stack import distinct_names
 from ..progress import Progress
 
+_BATCH = 100  # features between looks at cancel
 _TYPES = {
     int: QMetaType.Type.LongLong,
     float: QMetaType.Type.Double,
@@ -105,20 +108,20 @@ def write_file(
     writer = QgsVectorFileWriter.create(
         str(path), table.fields(csv), table.geometry, table.crs, context.transformContext(), options, flags
     )
-    count = 0
+    count, features = 0, table.features(csv)
     try:
-        for feature in table.features(csv):
+        while not writer.hasError() and (batch := list(itertools.islice(features, _BATCH))):
             progress.check()
-            if writer.hasError() or not writer.addFeature(feature):
-                break
-            count += 1
+            with flushing():
+                writer.addFeatures(batch)
+            count += len(batch)
         if writer.hasError():
             raise OSError(writer.errorMessage())
     finally:
-        del writer
+        with flushing():
+            del writer
     layer = QgsVectorLayer(str(path), name, "ogr", QgsVectorLayer.LayerOptions(loadDefaultStyle=False))
-    cut_short = csv and not path.read_bytes().endswith(b"\n")
-    if cut_short or (count and (not layer.isValid() or layer.featureCount() < count)):
+    if count and (not layer.isValid() or layer.featureCount() < count):
         raise OSError(f"{name}{path.suffix}")
     return layer
 
@@ -129,9 +132,13 @@ def fill_sink(
     name: str,
     table: Table,
     context: QgsProcessingContext,
+    progress: Progress,
 ) -> str:
     """A layer in memory or in a database. The rows are made first, because opening a sink empties it."""
-    features = list(table.features())
+    features = []
+    for feature in table.features():
+        progress.check()
+        features.append(feature)
     flags = QgsFeatureSink.SinkFlag.RegeneratePrimaryKey
     sink, identifier = algorithm.parameterAsSink(
         parameters, name, context, table.fields(), table.geometry, table.crs, flags

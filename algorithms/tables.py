@@ -21,7 +21,8 @@ from ..geodata.source import Colour
 from . import layers
 from .run import Run
 from .sinks import FORMULA
-from .text_tables import TextFile, require_even
+from .text_tables import TextFile
+from .whole_layers import unbroken
 
 MAX_ROWS = 1_000_000
 _TITLE_ROWS = 10  # how far down the header may be
@@ -154,12 +155,9 @@ def _in_file(
     if file is None:
         return None
     for skipped in range(min(len(file.lines), _TITLE_ROWS + 1)):
-        lines = file.rows(skipped, run.work.scratch / f"{name}-{skipped}.csv", run.work.progress)
-        header = next(lines, [])
-        if header and _is_header(header, required):
-            rows = list(lines)
-            require_even(file.name, header, rows, skipped + 2)
-            return header, rows, skipped + 2
+        copy = run.work.scratch / f"{name}-{skipped}.csv"
+        if found := file.read(skipped, copy, run.work.progress, lambda cells: _is_header(cells, required)):
+            return *found, skipped + 2
     return None
 
 
@@ -191,7 +189,7 @@ def _as_text(layer: QgsVectorLayer) -> QgsVectorLayer:
 
 def _lines(run: Run, table: str, source: Any) -> list[list[Any]]:
     lines = [source.fields().names()]
-    for feature in itertools.islice(source.getFeatures(), MAX_ROWS + 1):
+    for feature in itertools.islice(unbroken(table, source.getFeatures()), MAX_ROWS + 1):
         run.work.progress.check()
         lines.append([layers.attribute(feature, index) for index in range(len(lines[0]))])
     if len(lines) > MAX_ROWS + 1:  # a source need not know its length

@@ -8,16 +8,17 @@ and a last one that shows the end was reached.
 from __future__ import annotations
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
-from qgis.core import QgsFeature, QgsProviderRegistry, QgsVectorLayer
+from qgis.core import QgsFeature, QgsFeatureRequest, QgsProviderRegistry, QgsVectorLayer
 
 from ..errors import Refusal
 from ..progress import Progress
 
 _END = "end-of-table"
+_HEADER = 2  # its feature id in the copy
 
 
 @dataclass(frozen=True)
@@ -47,52 +48,68 @@ class TextFile:
         mark = codecs.BOM_UTF8 if data.startswith(codecs.BOM_UTF8) else b""
         return TextFile(layer.name(), encoding, mark, data.removeprefix(mark).splitlines())
 
-    def rows(self, skipped: int, copy: Path, progress: Progress) -> Iterator[list[str]]:
-        """The header, after `skipped` lines, then each row. Nothing where that line cannot be the whole header."""
+    def read(
+        self, skipped: int, copy: Path, progress: Progress, is_header: Callable[[list[str]], bool]
+    ) -> tuple[list[str], list[list[str]]] | None:
+        """The header and the rows, if the header comes after `skipped` lines."""
+        layer, header = self._opened(skipped, copy)
+        if not (header and is_header(header)):
+            return None
+        rows = self._rows(layer, QgsFeatureRequest(), skipped, progress)
+        filled = {len(row) for row in rows.values() if "".join(row).strip()}
+        # A separator may end every row. Where it ends only some, one of their cells may have been cut in two.
+        self._require_even(header, rows, even_if_empty=len(filled) > 1)
+        return header, list(rows.values())
+
+    def require_whole(self, copy: Path, progress: Progress) -> None:
+        """For a layer that is read through its provider. Only doubtful rows come to Python."""
+        layer, header = self._opened(0, copy)
+        if header:
+            doubtful = f"field_{len(header) + 1} <> '' OR field_1 = '{_END}'"
+            rows = self._rows(layer, QgsFeatureRequest().setFilterExpression(doubtful), 0, progress)
+            self._require_even(header, rows, even_if_empty=False)
+
+    def _opened(self, skipped: int, copy: Path) -> tuple[QgsVectorLayer, list[str]]:
+        """With the line after those skipped; or with no cells, where that line cannot be a whole header."""
         lines = [line or b" " for line in self.lines[skipped:]]  # blank lines count, as they do in a spreadsheet
-        wide = self.mark + 2 * lines[0].replace(b'"', b"")
+        wide = self.mark + 2 * b"".join(lines[:1]).replace(b'"', b"")
         copy.write_bytes(b"\n".join([wide, *lines, _END.encode(), b""]))
         layer = QgsVectorLayer(f"{copy}|option:HEADERS=NO", self.name, "ogr", QgsVectorLayer.LayerOptions(False))
         layer.setProviderEncoding(self.encoding)
-        rows = map(_cells, layer.getFeatures())
-        widest, header = next(rows, []), next(rows, [])
-        if not header or len(header) >= len(widest):
-            return
-        yield header
-        place = skipped + 1
-        for row in rows:
+        header = _cells(layer.getFeature(_HEADER))
+        return layer, header if len(header) < layer.fields().count() else []
+
+    def _rows(
+        self, layer: QgsVectorLayer, request: QgsFeatureRequest, skipped: int, progress: Progress
+    ) -> dict[int, list[str]]:
+        """Those under the header, by their number in the user's file."""
+        rows = {}
+        for feature in layer.getFeatures(request):
             progress.check()
-            if row == [_END]:
-                return
-            if row and row[-1].endswith(_END):
-                break
-            place += 1
-            yield row
-        raise Refusal(
-            "Row {row} of “{table}” opens a quotation mark that is never closed, so the file may be cut short. Close "
-            "or remove it.",
-            table=self.name,
-            row=place + 1,
-        )
+            if feature.id() > _HEADER:
+                rows[skipped + feature.id() - 1] = _cells(feature)
+        if not rows or rows.popitem()[1] != [_END]:
+            raise Refusal(
+                "“{table}” has a quotation mark that is never closed, so the file may be cut short. Close or remove "
+                "the mark, or copy the file again.",
+                table=self.name,
+            )
+        return rows
+
+    def _require_even(self, header: list[str], rows: dict[int, list[str]], even_if_empty: bool) -> None:
+        for place, row in rows.items():
+            if len(row) > len(header) and "".join(row if even_if_empty else row[len(header) :]).strip():
+                raise Refusal(
+                    "Row {row} of “{table}” has {count} cells ({cells}), but the header has {columns}. Put quotation "
+                    "marks round a cell that holds a comma, or give the last column a name.",
+                    table=self.name,
+                    row=place,
+                    count=len(row),
+                    cells=" | ".join(row)[:80],
+                    columns=len(header),
+                )
 
 
 def _cells(feature: QgsFeature) -> list[str]:
     """An empty cell is an empty string; one that the line does not have is NULL."""
     return [cell for cell in feature.attributes() if isinstance(cell, str)]
-
-
-def require_even(table: str, header: list[str], rows: list[list[str]], first_row: int) -> None:
-    """A separator may end every row, but a row with more cells than that has had one cut in two."""
-    widths = {len(row) for row in rows if "".join(row).strip()}
-    for place, row in enumerate(rows, first_row):
-        spare = row[len(header) :]
-        if "".join(spare).strip() or (spare and len(widths) > 1 and "".join(row).strip()):
-            raise Refusal(
-                "Row {row} of “{table}” has {count} cells ({cells}), but the header has {columns}. Put quotation marks "
-                'round a cell that holds a comma, such as "0,5", or give the last column a name.',
-                table=table,
-                row=place,
-                count=len(row),
-                cells=" | ".join(row)[:80],
-                columns=len(header),
-            )

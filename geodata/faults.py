@@ -25,11 +25,15 @@ def reading(name: str) -> Iterator[None]:
         with strict_gdal():
             yield
     except RuntimeError as error:
-        raise Refusal(
-            "“{name}” cannot be read: {cause}. The file may be damaged or cut short; copy or export it again.",
-            name=name,
-            cause=str(error).splitlines()[0].rstrip("."),
-        ) from error
+        raise unreadable(name, str(error).splitlines()[0].rstrip(".")) from error
+
+
+def unreadable(name: str, cause: str) -> Refusal:
+    return Refusal(
+        "“{name}” cannot be read: {cause}. The file may be damaged or cut short; copy or export it again.",
+        name=name,
+        cause=cause,
+    )
 
 
 @contextmanager
@@ -39,3 +43,28 @@ def writing() -> Iterator[None]:
             yield
     except RuntimeError as error:
         raise OSError(str(error).splitlines()[0]) from error
+
+
+@contextmanager
+def failures_heard() -> Iterator[list[str]]:
+    """GDAL and QGIS return success from some calls in which a read or a write failed, and only log the failure."""
+    failures: list[str] = []
+
+    def hear(level: int, number: int, text: str) -> None:
+        if level >= gdal.CE_Failure:
+            failures.append(text.partition("\n")[0].rstrip(". "))
+
+    with gdal.ExceptionMgr(useExceptions=False):
+        gdal.PushErrorHandler(hear)
+        try:
+            yield failures
+        finally:
+            gdal.PopErrorHandler()
+
+
+@contextmanager
+def flushing() -> Iterator[None]:
+    with failures_heard() as failures:
+        yield
+    if failures:
+        raise OSError(failures[0])

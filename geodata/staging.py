@@ -12,6 +12,7 @@ from ..errors import Refusal
 
 PREFIX = ".terrasift-"
 _STEM = "partial"
+_DISK_BLOCK = 4096
 # Left beside a new file, these would describe the old one.
 _AFTER_NAME = (".aux.xml", ".ovr", ".msk", ".vat.dbf", ".vat.cpg", "-wal", "-shm")
 _AFTER_STEM = {".shp": (".qix", ".sbn", ".sbx", ".prj"), ".csv": (".csvt",)}
@@ -37,6 +38,20 @@ class Staging:
         self._staged[target] = Path(folder, _STEM + target.suffix)
         return self._staged[target]
 
+    def require_room(self) -> None:
+        """Some of QGIS's writers say nothing on a full disk."""
+        for target, staged in self._staged.items():
+            for path in filter(Path.is_file, staged.parent.glob(f"{_STEM}*")):
+                try:
+                    require_growth(path)
+                except OSError as error:
+                    raise Refusal(
+                        "“{path}” could not be written: {cause}. Free some disk space, or choose another folder. "
+                        "Earlier files are unharmed.",
+                        path=target,
+                        cause=error.strerror,
+                    ) from error
+
     def commit(self) -> None:
         written = {target: staged for target, staged in self._staged.items() if staged.exists()}
         for target in written:
@@ -47,6 +62,16 @@ class Staging:
     def discard(self) -> None:
         for staged in self._staged.values():
             shutil.rmtree(staged.parent, ignore_errors=True)
+
+
+def require_growth(path: Path) -> None:
+    """A file that a full disk cut short cannot grow."""
+    size = path.stat().st_size
+    try:
+        with path.open("ab") as file:
+            file.write(bytes(_DISK_BLOCK))
+    finally:
+        os.truncate(path, size)
 
 
 def _require_replaceable(target: Path) -> None:

@@ -12,10 +12,11 @@ from numpy.typing import DTypeLike
 from osgeo import gdal, gdal_array
 
 from .blocks import TILE, Work
-from .faults import writing
+from .faults import flushing, writing
 from .grid import Grid, Window
 from .legend import Legend
 from .source import CLASS_NAME_KEY
+from .staging import require_growth
 
 _UNFLUSHED_BYTES = 1 << 25
 
@@ -39,7 +40,7 @@ class Layout:
 
 class Writer:
     def __init__(self, path: Path, grid: Grid, layout: Layout) -> None:
-        self._grid = grid
+        self._path, self._grid = path, grid
         self._unflushed = 0
         dtype = np.dtype(layout.dtype)
         options = ["TILED=YES", "COMPRESS=DEFLATE", "ZLEVEL=1", "BIGTIFF=IF_SAFER", "NUM_THREADS=ALL_CPUS"]
@@ -57,7 +58,7 @@ class Writer:
 
     def write(self, window: Window, values: np.ndarray) -> None:
         """Windows come row by row, as `blocks.windows` gives them."""
-        with writing():
+        with flushing():
             self._dataset.WriteArray(values.reshape(-1, *window.shape), window.x, window.y)
             self._unflushed += values.nbytes
             if self._unflushed > _UNFLUSHED_BYTES and self._ends_tiles(window):
@@ -71,8 +72,9 @@ class Writer:
         return bottom % TILE == 0 and (right == self._grid.width or whole)
 
     def close(self) -> None:
-        with writing():
+        with flushing():
             self._dataset.Close()
+        require_growth(self._path)  # GDAL does not notice when its last buffer is lost
 
 
 @contextmanager

@@ -26,7 +26,7 @@ def require(names: Iterable[str]) -> None:
     for name in names:
         try:
             importlib.import_module(name)
-        except (ImportError, SystemError, OSError) as error:  # a broken numba raises any of these
+        except Exception as error:  # a package built for another NumPy or LLVM may raise anything
             raise Refusal(
                 "TerraSift needs the Python package {name}, which does not load ({cause}). {advice}",
                 name=name,
