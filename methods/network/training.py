@@ -21,6 +21,7 @@ WORK_PER_STEP = 1.2e8  # samples × weights
 SPECTRAL_INPUTS = 16  # fewer bands hardly repeat each other
 SPECTRAL_GAIN = 0.015  # in held-out accuracy
 FEW_GROUPS = 20  # for each class
+LEAST_SHARE = 0.001  # of the loss, for each class: under it, weight decay erases even a distinct one
 ABSENT = -1e4  # the logit of a class with no samples
 
 
@@ -49,6 +50,7 @@ def train(
     limit = _sample_limit(values.shape[1], len(present), settings)
     kept, weights = thin(classes, limit, random)
     values, classes, groups = values[kept].astype(np.float64), classes[kept], groups[kept]
+    weights = weights * np.maximum(1, LEAST_SHARE * weights.sum() / np.bincount(classes, weights))[classes]
     varying = np.ptp(values, axis=0) > 0
     centre, spread = values.mean(axis=0), np.where(varying, values.std(axis=0), 1.0)
     features = ((values - centre) / spread)[:, varying]
