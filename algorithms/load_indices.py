@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Sequence
 
-from ..errors import Message
+from ..errors import Message, Refusal
 from ..methods.load.default_uses import DEFAULT_USES
 from ..methods.load.uses import MAX_PLOT_RATIO, Use, code_key
 from ..ui.load_density import use_name
 from .run import Run
 from .sinks import Table
-from .tables import Row, read_table
+from .tables import Row, Sheet, read_table
 
 _LEVELS = ("low", "mid", "high")
 _BY_FLOOR = {"floor": True, "floorarea": True, "建筑面积": True, "land": False, "landarea": False, "用地面积": False}
@@ -21,6 +22,7 @@ def read_uses(run: Run, name: str) -> Sequence[Use]:
     if not run.given(name):
         return DEFAULT_USES
     sheet = read_table(run, name, ("code", "basis", *_LEVELS))
+    _require_watts(sheet)
     uses: dict[str, Use] = {}
     for row in sheet.rows:
         use = _use(row)
@@ -33,6 +35,17 @@ def read_uses(run: Run, name: str) -> Sequence[Use]:
             )
         )
     return list(uses.values())
+
+
+def _require_watts(sheet: Sheet) -> None:
+    """Standards list kW/ha beside W/m², a tenth of it."""
+    for header in (sheet.headers[level] for level in _LEVELS):
+        if re.search(r"[km]w|[km]va|万|千|兆|/(?!m\^?2|平方米|sq\.?m)", code_key(header)):
+            raise Refusal(
+                "The column “{column}” of “{table}” must be in W/m². Convert it (10 kW/ha is 1 W/m²), and rename it.",
+                column=header,
+                table=sheet.name,
+            )
 
 
 def _use(row: Row) -> Use:

@@ -28,6 +28,7 @@ MAX_ROWS = 1_000_000
 _TITLE_ROWS = 10  # how far down the header may be
 _EMPTY = {"", "-", "–", "—", "na", "n/a", "#n/a", "null", "none", "nan"}
 _SPELLINGS = {"colour": "color"}
+_UNNAMED = re.compile(r"field_?\d+")  # what a provider calls a column with no header
 _DECIMAL = re.compile(r"-?(?:\d+([.,])(?:\d\d?|\d{4,})|(?:0|\d{4,})([.,])\d{3})\s?%?")
 
 
@@ -194,7 +195,8 @@ def _lines(run: Run, table: str, source: Any) -> list[list[Any]]:
         lines.append([layers.attribute(feature, index) for index in range(len(lines[0]))])
     if len(lines) > MAX_ROWS + 1:  # a source need not know its length
         raise _too_long(table)
-    return lines
+    headless = len(lines) > 1 and all(_UNNAMED.fullmatch(column_key(name)) for name in lines[0])
+    return lines[1:] if headless else lines
 
 
 def _too_long(table: str) -> Refusal:
@@ -224,7 +226,7 @@ def _sheet(run: Run, table: str, header: list[Any], lines: list[list[Any]], firs
             rows.append(Row(table, place, dict(zip(keys, line, strict=False)), marks))
     if not rows:
         raise Refusal("“{table}” has no row under its header. Fill it in, or check its filter.", table=table)
-    used = [(key, cell) for key, cell in zip(keys, header, strict=True) if key and not re.fullmatch(r"field_?\d+", key)]
+    used = [(key, cell) for key, cell in zip(keys, header, strict=True) if key and not _UNNAMED.fullmatch(key)]
     return Sheet(table, {key: spelling(cell) for key, cell in used}, rows)
 
 

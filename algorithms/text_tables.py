@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from qgis.core import QgsFeature, QgsFeatureRequest, QgsProviderRegistry, QgsVectorLayer
+from qgis.PyQt.QtCore import QUrl, QUrlQuery
 
 from ..errors import Refusal
 from ..progress import Progress
@@ -34,8 +35,9 @@ class TextFile:
         if layer is None or not (layer.providerType() == "delimitedtext" or layer.storageType() == "CSV"):
             return None
         path = Path(QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())["path"])
-        encoding = layer.dataProvider().encoding()
-        if not path.is_file() or path.suffix.lower() in (".zip", ".gz") or "UTF-16" in layer.source().upper():
+        told = QUrlQuery(QUrl.fromEncoded(layer.source().encode())).queryItemValue("encoding")
+        encoding = told or layer.dataProvider().encoding()
+        if not path.is_file() or path.suffix.lower() in (".zip", ".gz") or told.upper().startswith("UTF-16"):
             return None
         data = path.read_bytes()
         if b"\0" in data:

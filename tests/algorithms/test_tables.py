@@ -1,6 +1,12 @@
 import pytest
 from osgeo import gdal
-from qgis.core import QgsProcessingAlgorithm, QgsProcessingContext, QgsVectorLayer
+from qgis.core import (
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingFeatureSourceDefinition,
+    QgsProject,
+    QgsVectorLayer,
+)
 
 from terrasift.algorithms import parameters
 from terrasift.algorithms.run import started
@@ -18,7 +24,9 @@ class TakesTable(QgsProcessingAlgorithm):
 
 
 def read(table):
-    with started(TakesTable(), {"TABLE": table}, QgsProcessingContext(), None) as run:
+    context = QgsProcessingContext()
+    context.setProject(QgsProject.instance())
+    with started(TakesTable(), {"TABLE": table}, context, None) as run:
         rows = read_table(run, "TABLE", ["code", "share"]).rows
         return [(row.text("code"), row.text("name"), row.number("share", 0, 2000, share=True)) for row in rows]
 
@@ -83,3 +91,47 @@ def test_refusals(qgis_app, tmp_path, text, words):
 @pytest.mark.parametrize("text", ["#ff0", "#FFFF00", "ffff00", "255,255,0", "rgb(255, 255, 0)", "255 255 0", "yellow"])
 def test_colours(text):
     assert Row("legend", 2, {"color": text}, frozenset()).colour("color") == (255, 255, 0)
+
+
+def test_delimited_text_keeps_rows_that_its_provider_drops(qgis_app, tmp_path):
+    path = saved(tmp_path, CLEAN.replace("居住", '5" pipe'))
+    assert read(QgsVectorLayer(f"file://{path}?type=csv", "table", "delimitedtext"))[0] == ("0701", '5" pipe', 0.35)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "options"),
+    [
+        (CLEAN.replace(",", ":"), "utf-8", "delimiter=:"),
+        (CLEAN, "utf-16", "encoding=UTF-16"),
+        (CLEAN, "gbk", "encoding=GBK"),
+    ],
+)
+def test_what_a_delimited_layer_was_told_counts(qgis_app, tmp_path, text, encoding, options):
+    address = f"file://{saved(tmp_path, text, encoding)}?type=csv&{options}"
+    assert read(QgsVectorLayer(address, "table", "delimitedtext")) == EXPECTED
+
+
+@pytest.mark.parametrize("header", ['code,"name\n(long)","share\n(%)"', '"code\n(GB)",name,share'])
+def test_a_header_that_wraps(qgis_app, tmp_path, header):
+    assert read(saved(tmp_path, CLEAN.replace("code,name,share", header))) == EXPECTED
+
+
+def test_a_filter_a_selection_and_an_edit_count(qgis_app, qgis_new_project, tmp_path):
+    layer = QgsProject.instance().addMapLayer(QgsVectorLayer(saved(tmp_path, CLEAN), "table"))
+    layer.setSubsetString("code = 'B1'")
+    assert read(layer) == EXPECTED[1:]
+    layer.setSubsetString("")
+    layer.selectByIds([1])
+    assert read(QgsProcessingFeatureSourceDefinition(layer.id(), True)) == EXPECTED[:1]
+    layer.startEditing()
+    layer.changeAttributeValue(1, 2, "7")
+    assert read(layer)[0] == ("0701", "居住", 7)
+    layer.rollBack()
+
+
+def test_a_selection_never_loses_columns_under_a_title(qgis_app, qgis_new_project, tmp_path):
+    path = saved(tmp_path, "Load indices,2024\ncode,share,name\n0701,0.35,居住\n")
+    layer = QgsProject.instance().addMapLayer(QgsVectorLayer(path, "table"))
+    layer.selectAll()
+    with pytest.raises(Refusal, match="first row reads: Load indices"):
+        read(QgsProcessingFeatureSourceDefinition(layer.id(), True))
