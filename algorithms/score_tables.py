@@ -25,7 +25,7 @@ def read_weights(run: Run) -> Weights:
     weights: Weights = {}
     name = ""
     for row in sheet.rows:
-        name = label_key(row.text("group")) or name  # merged cells fill only their first row
+        name = label_key(row.text("group")).rstrip(".。:") or name  # merged cells fill only their first row
         if name not in weights:
             weights[name] = Group(row.number("group_weight", 0, 1e6, share=True), {})
         elif row.optional_number("group_weight", 0, 1e6, share=True) not in (None, weights[name].weight):
@@ -50,6 +50,7 @@ def read_scores(run: Run, weights: Weights) -> list[Scores]:
     products: dict[str, Scores] = {}
     mentioned = set(columns.values())
     for row in sheet.rows:
+        run.work.progress.check()
         if not row.text("product"):
             raise row.refusal("product", Message("is empty"))
         scores = products.setdefault(label_key(row.text("product")), Scores(row.text("product")))

@@ -122,6 +122,7 @@ def edited(job, table, changes):
     [
         ("assessquality", "WEIGHTS", {"0.6": "60%", "0.4": "40 %", "0.25": "25％", "0.5": "50%", "0.75": "75%"}),
         ("assessquality", "WEIGHTS", {"0.6": "60", "0.4": "40", "0.25": "25", "0.5": "50", "0.75": "75"}),
+        ("assessquality", "WEIGHTS", {"image,0.6,tone": "Image.,0.6,tone"}),
         ("erosion", "FACTORS", {"0.25": "25%", "0.02": "2E-02"}),
         ("forecastload", "INDICES", {"0.4": "40%", "low": "Low (W/m²)", "mid": "mid [W/m2]", "high": "high（W/㎡）"}),
         ("digitiseplan", "LEGEND", {"color": "Colour", "#ffd400": '"255,212,0"', "#ff0000": "#F00"}),
