@@ -63,12 +63,12 @@ class Accuracy(Algorithm):
         ]
 
     def process(self, run: Run) -> None:
-        from ..geodata.stack import open_stack
+        from ..geodata.labels import open_classes
         from ..workflows.accuracy import check_map
         from . import layers
 
         settings = AccuracySettings(run.integer("POINTS"), run.flag("STRATIFIED"), run.integer("SEED"))
-        class_map = layers.limited(run, open_stack([layers.raster_source(run, "INPUT", bands=(1,))], run.work))
+        class_map = layers.limited(run, open_classes(layers.raster_source(run, "INPUT"), run.work))
         with_areas = run.outputs.wanted("BY_CLASS") or run.outputs.wanted("REPORT")
 
         check = check_map(class_map, layers.labels(run, class_map), settings, run.work.part(0, 0.9), with_areas)

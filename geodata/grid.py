@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -121,6 +122,11 @@ def spatial_reference(crs: str) -> osr.SpatialReference:
     return reference
 
 
+def defined(crs: str) -> str:
+    """A GeoPackage files what has no CRS under a stand-in, which a shapefile made from it inherits."""
+    return "" if re.match(r'\w+\["(GCS_)?Undefined[ _](geographic[ _]|Cartesian[ _])?SRS"', crs, re.I) else crs
+
+
 def on_earth(crs: str) -> bool:
     return bool(crs) and not spatial_reference(crs).IsLocal()
 
@@ -137,15 +143,18 @@ def reproject(x: np.ndarray, y: np.ndarray, source: str, target: str) -> tuple[n
 
 
 def no_overlap(name: str, bounds: Bounds, other: str, other_bounds: Bounds) -> Refusal:
-    extent, other_extent = ("{:.8g}, {:.8g} : {:.8g}, {:.8g}".format(*box) for box in (bounds, other_bounds))
     return Refusal(
         "“{name}” (extent {extent}) does not overlap “{other}” (extent {other_extent}). "
         "Check that both cover the same place and have the right CRS.",
         name=name,
-        extent=extent,
+        extent=extent_text(bounds),
         other=other,
-        other_extent=other_extent,
+        other_extent=extent_text(other_bounds),
     )
+
+
+def extent_text(bounds: Bounds) -> str:
+    return "{:.8g}, {:.8g} : {:.8g}, {:.8g}".format(*bounds)
 
 
 def _affine(t: tuple[float, ...], x: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

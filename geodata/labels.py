@@ -16,6 +16,7 @@ from .legend import MAX_CLASSES, Legend, require_few_classes
 from .shapes import Shapes
 from .source import Source
 from .stack import Stack, open_stack
+from .survey import survey
 
 
 class Marks(NamedTuple):
@@ -95,8 +96,22 @@ class Labels:
     pieces: tuple[Piece, ...]  # block jobs' items; only blocks that have marks
 
 
+def open_classes(source: Source, work: Work, like: Stack | None = None) -> Stack:
+    """The first band, never interpolated."""
+    stack = open_stack([replace(source, bands=(1,), classes=True)], work, like)
+    if stack.bands[0].role == "Red" and stack.bands[0].count >= 3:
+        channels = survey(open_stack([replace(source, bands=(1, 2, 3))], work), work.part(0, 0)).complete().values
+        if np.ptp(channels, axis=1).any():  # grey is often saved as three equal channels
+            raise Refusal(
+                "“{name}” is a colour picture, so no one band holds its classes. Convert it with “RGB to PCT”, or "
+                "extract the band that holds them.",
+                name=source.name,
+            )
+    return stack
+
+
 def raster_labels(source: Source, scene: Stack, work: Work) -> Labels:
-    stack = open_stack([replace(source, bands=source.bands or (1,), classes=True)], work, scene)
+    stack = open_classes(source, work, scene)
     windows = scene.windows(extra_depth=4)
     totals: dict[int, int] = {}
     marked = []

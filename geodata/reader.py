@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-import re
 import uuid
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,14 @@ from osgeo import gdal
 
 from .blocks import BLOCK_PIXELS, TILE, Work
 from .faults import reading
-from .grid import Grid, Window, on_earth
-from .source import Band, Ranges, Source, grid_of, holds_classes, numbers_with_role
+from .grid import Grid, Window
+from .source import Band, Ranges, Source, glance, grid_of, holds_classes, is_bent, nodata_of, numbers_with_role
+from .warp import Warp
 
 _SENTINEL = 9e18  # −9.2e18, −3.4e38 and their kin are nodata, tagged or not
-_WARP_ERROR = 0.01  # pixels
+_BLANK_COLOURS = 0, 255, 65535
+_RGB = gdal.GCI_RedBand, gdal.GCI_GreenBand, gdal.GCI_BlueBand
+_INKS = gdal.GCI_CyanBand, gdal.GCI_MagentaBand, gdal.GCI_YellowBand, gdal.GCI_BlackBand
 # Reaching a window in these means decoding everything above it.
 _STREAMED = {"JPEG", "PNG", "GIF", "BIGGIF", "WEBP", "AAIGrid", "XYZ"}
 
@@ -33,8 +36,8 @@ class Reader:
     extent: Window  # where the source lies in the grid
     stored: tuple[int, int]  # its tiles or strips
     nodata: tuple[Ranges, ...]
-    colour: tuple[int, ...] = ()  # bands that are missing only where all hold `colour_nodata`
-    colour_nodata: float | None = None
+    colour: tuple[int, ...] = ()  # bands that are missing only where all hold one of `colour_nodata`
+    colour_nodata: tuple[float, ...] = ()
     alpha: int | None = None
     masked: tuple[int, ...] = ()  # for each band, the band whose mask applies, or 0
 
@@ -49,10 +52,7 @@ class Reader:
             hidden = self._hidden(dataset, place, raw)
         missing = []
         for index, band in enumerate(self.bands):
-            masks = [_within(raw[index], band.dtype, low, high) for low, high in self.nodata[index]]
-            if band.dtype.kind == "f" or band.dtype.itemsize == 8:
-                masks.append(~((raw[index] > -_SENTINEL) & (raw[index] < _SENTINEL)))
-            missing.append(either([*masks, *hidden[index]]))
+            missing.append(either([*_gaps(raw[index], band.dtype, self.nodata[index]), *hidden[index]]))
             with np.errstate(over="ignore", invalid="ignore"):
                 if (band.scale, band.offset) != (1, 0):
                     values[index] = raw[index] * np.float64(band.scale) + band.offset
@@ -69,11 +69,11 @@ class Reader:
         """What alpha, mask bands and a nodata colour hide of each band."""
         alpha = dataset.GetRasterBand(self.alpha).ReadAsArray(*place) == 0 if self.alpha else None
         masks = {n: dataset.GetRasterBand(n).GetMaskBand().ReadAsArray(*place) == 0 for n in set(self.masked) - {0}}
-        blank = None
-        for number in self.colour:
-            given = number in self.numbers
-            channel = raw[self.numbers.index(number)] if given else dataset.GetRasterBand(number).ReadAsArray(*place)
-            blank = channel == self.colour_nodata if blank is None else blank & (channel == self.colour_nodata)
+        channels = [
+            raw[self.numbers.index(n)] if n in self.numbers else dataset.GetRasterBand(n).ReadAsArray(*place)
+            for n in self.colour
+        ]
+        blank = either([reduce(np.logical_and, (each == value for each in channels)) for value in self.colour_nodata])
         return [[alpha, blank, masks.get(owner)] for owner in self.masked]
 
 
@@ -88,6 +88,14 @@ def _read_into(dataset: gdal.Dataset, place: tuple[int, ...], numbers: tuple[int
     dataset.ReadAsArray(*place, buf_obj=out[0] if len(numbers) == 1 else out, band_list=list(numbers))
 
 
+def _gaps(values: np.ndarray, dtype: np.dtype, nodata: Ranges) -> list[np.ndarray]:
+    """A mask for each range, then one for the values that need no tag."""
+    masks = [_within(values, dtype, low, high) for low, high in nodata]
+    if dtype.kind == "f" or dtype.itemsize == 8:
+        masks.append(~((values > -_SENTINEL) & (values < _SENTINEL)))
+    return masks
+
+
 def _within(values: np.ndarray, dtype: np.dtype, low: float, high: float) -> np.ndarray:
     if dtype == np.float32:  # the tag is a double, and the pixels hold its rounding
         with np.errstate(over="ignore"):
@@ -100,36 +108,30 @@ def open_reader(source: Source, dataset: gdal.Dataset, bands: list[Band], grid: 
     own = grid_of(source, dataset)
     if own.traces(grid):
         own = grid
-    by_points = dataset.GetGCPCount() and not dataset.GetGeoTransform(can_return_null=True)
-    offset = None if by_points else own.offset_in(grid)
+    bent = is_bent(dataset)
+    offset = None if bent else own.offset_in(grid)
     reader = _plain(source, dataset, bands, Window(*(offset or (0, 0)), own.width, own.height))
     if dataset.GetDriver().ShortName in _STREAMED and own.pixels > BLOCK_PIXELS:
         dataset = _seekable_copy(dataset, work)
         reader = replace(reader, source=replace(source, path=dataset.GetDescription(), options=()), stored=(TILE, TILE))
-    if offset:
-        return reader
-    nearest = by_points or any(holds_classes(source, dataset, band) for band in bands)
-    return _warped(reader, dataset, None if by_points else own, grid, nearest)
+    return reader if offset else _warped(reader, dataset, None if bent else own, grid)
 
 
 def _plain(source: Source, dataset: gdal.Dataset, bands: list[Band], extent: Window) -> Reader:
     numbers = tuple(band.number for band in bands)
     alpha = [number for number in numbers_with_role(dataset, gdal.GCI_AlphaBand) if number not in numbers]
-    colour = _colour_bands(dataset) if bands[0].nodata in (0, 255, 65535) else ()
-    nodata = [
-        source.extra_nodata.get(band.number, ())
-        + (() if band.nodata is None or np.isnan(band.nodata) or colour else ((band.nodata, band.nodata),))
-        for band in bands
-    ]
+    colour = _colour_bands(dataset)
+    tags = [nodata_of(source, dataset, number) for number in colour]
+    blanks = [(value, value) for value in _BLANK_COLOURS if tags and all((value, value) in own for own in tags)]
     return Reader(
         source,
         tuple(bands),
         numbers,
         extent,
         tuple(dataset.GetRasterBand(numbers[0]).GetBlockSize()),
-        tuple(nodata),
-        colour,
-        bands[0].nodata,
+        tuple(tuple(span for span in nodata_of(source, dataset, number) if span not in blanks) for number in numbers),
+        colour if blanks else (),
+        tuple(value for value, _ in blanks),
         alpha[0] if alpha else None,
         tuple(_mask_owner(dataset, number) for number in numbers),
     )
@@ -137,11 +139,13 @@ def _plain(source: Source, dataset: gdal.Dataset, bands: list[Band], extent: Win
 
 def _colour_bands(dataset: gdal.Dataset) -> tuple[int, ...]:
     """The bands of a colour picture, in which 0 and 255 are ordinary values of any one channel."""
-    rgb = numbers_with_role(dataset, gdal.GCI_RedBand, gdal.GCI_GreenBand, gdal.GCI_BlueBand)
-    first = dataset.GetRasterBand(1)
-    if first.DataType == gdal.GDT_Byte and dataset.RasterCount in (3, 4):
-        return rgb if len(rgb) == 3 else (1, 2, 3)
-    return rgb if len(rgb) == 3 == dataset.RasterCount else ()
+    rgb, inks, first = numbers_with_role(dataset, *_RGB), numbers_with_role(dataset, *_INKS), dataset.GetRasterBand(1)
+    if len(inks) == len(_INKS):
+        return inks
+    if first.DataType != gdal.GDT_Byte or dataset.RasterCount not in (3, 4):
+        return rgb if len(rgb) == 3 == dataset.RasterCount else ()
+    named = first.GetDescription().casefold() not in ("", "band 1", "layer_1", "red", "blue")
+    return rgb if len(rgb) == 3 else () if named or first.GetColorTable() else (1, 2, 3)
 
 
 def _mask_owner(dataset: gdal.Dataset, number: int) -> int:
@@ -163,60 +167,42 @@ def _seekable_copy(dataset: gdal.Dataset, work: Work) -> gdal.Dataset:
     return gdal.Open(path)
 
 
-def _warped(reader: Reader, dataset: gdal.Dataset, own: Grid | None, grid: Grid, nearest: bool) -> Reader:
-    """The reader of a warped VRT in which whatever is missing is NaN, and so never blends into a value."""
+def _warped(reader: Reader, dataset: gdal.Dataset, own: Grid | None, grid: Grid) -> Reader:
     numbers = list(dict.fromkeys(reader.numbers + reader.colour))
-    mask = reader.alpha or (f"mask,{reader.masked[0]}" if reader.masked[0] else None)
-    inner = gdal.Translate("", dataset, format="VRT", bandList=numbers, maskBand=mask)
-    if own:
-        inner.SetGeoTransform(own.transform)
-        inner.SetProjection(own.crs if on_earth(own.crs) and on_earth(grid.crs) else "")
+    classes, markers = zip(*(_look(reader, dataset, index) for index in range(len(reader.bands))), strict=True)
     # GDAL takes one nodata value a band. Ranges and further values are tested afterwards, on unblended pixels.
-    simple = all(len(ranges) <= 1 and all(low == high for low, high in ranges) for ranges in reader.nodata)
-    simple = simple and not (reader.colour and any(reader.nodata))
-    values = [ranges[0][0] if ranges and simple else np.nan for ranges in reader.nodata]
-    if reader.colour:
-        values = [reader.colour_nodata or 0] * len(numbers)
-    wide = any(not np.can_cast(band.dtype, np.float32) for band in reader.bands)
-    t = grid.transform
-    warped = gdal.Warp(
-        "",
-        gdal.Open(_xml(inner)),
-        format="VRT",
-        dstSRS=grid.crs if inner.GetProjection() or not own else None,
-        outputBounds=grid.bounds,
-        width=grid.width,
-        height=grid.height,
-        outputType=gdal.GDT_Float64 if wide else gdal.GDT_Float32,
-        srcNodata=" ".join(repr(float(value)) for value in values),
-        dstNodata="nan",
-        resampleAlg="near" if nearest or not simple else "bilinear",
-        errorThreshold=_WARP_ERROR,
-        overviewLevel="NONE",
-        warpOptions=[f"UNIFIED_SRC_NODATA={'YES' if reader.colour else 'NO'}", *(_scales(own, grid) if own else ())],
+    simple = all(len(each) + len(reader.colour_nodata) <= 1 for each in markers)
+    nodata = [(*each, *reader.colour_nodata, np.nan)[0] if simple else np.nan for each in markers]
+    # A bent raster is usually the one that sets the grid, and so keeps its own values.
+    nearest = (own is None or any(classes)) if reader.source.classes is None else reader.source.classes
+    warp = Warp(
+        numbers,
+        reader.alpha or (f"mask,{reader.masked[0]}" if reader.masked[0] else None),
+        nodata[:1] * len(numbers) if reader.colour else nodata,
+        bool(reader.colour),
+        nearest or not simple,
+        np.result_type(np.float32, *(band.dtype for band in reader.bands)),
     )
-    # gdalwarp makes north-up grids only, but the VRT takes any.
-    xml = _xml(warped)
-    for tag, transform in ("GeoTransform", t), ("DstGeoTransform", t), ("DstInvGeoTransform", gdal.InvGeoTransform(t)):
-        xml = re.sub(f"<{tag}>[^<]*", f"<{tag}>{','.join(map(repr, transform))}", xml)
-    dtype = np.dtype(np.float64 if wide else np.float32)
     return Reader(
-        Source(xml, reader.source.name),
-        tuple(replace(band, dtype=dtype) for band in reader.bands),
+        Source(warp.xml(dataset, own, grid), reader.source.name),
+        tuple(replace(band, dtype=warp.dtype) for band in reader.bands),
         tuple(numbers.index(number) + 1 for number in reader.numbers),
         grid.window,
         (2 * TILE, TILE),
         tuple(() if simple else ranges for ranges in reader.nodata),
+        () if simple else tuple(numbers.index(number) + 1 for number in reader.colour),
+        () if simple else reader.colour_nodata,
         masked=(0,) * len(reader.bands),
     )
 
 
-def _scales(own: Grid, grid: Grid) -> list[str]:
-    """How many source pixels to blend. GDAL guesses that from each window's bounds, which fails on a rotated grid."""
-    columns, rows = grid.width / 2 + np.array([0, 1, 0]), grid.height / 2 + np.array([0, 0, 1])
-    steps = [float(np.hypot(*(along[1:] - along[0]))) for along in grid.to_grid(own, columns, rows)]
-    return [f"{axis}SCALE={1 / step!r}" for axis, step in zip("XY", steps, strict=True) if step > 0]
-
-
-def _xml(virtual: gdal.Dataset) -> str:
-    return str(virtual.GetMetadata("xml:VRT")[0])
+def _look(reader: Reader, dataset: gdal.Dataset, index: int) -> tuple[bool, list[float]]:
+    """Whether a band holds classes, and the values that mark its gaps, tagged or not. A range gives both its ends."""
+    band, ranges = reader.bands[index], reader.nodata[index]
+    markers = list({end for span in ranges for end in span})
+    if reader.source.classes is not None and band.dtype.kind != "f":
+        return reader.source.classes, markers
+    seen = glance(dataset, band.number)
+    gaps, none = _gaps(seen, band.dtype, ranges), np.zeros(seen.shape, bool)
+    tagged, missing = reduce(np.logical_or, gaps[: len(ranges)], none), reduce(np.logical_or, gaps, none)
+    return holds_classes(band, seen, ~missing), markers + np.unique(seen[missing & ~tagged]).tolist()

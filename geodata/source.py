@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
-from osgeo import gdal, gdal_array
+from osgeo import gdal, gdal_array, osr
 
 from ..errors import Refusal
-from .grid import IMAGE_TRANSFORM, Grid
+from .grid import IMAGE_TRANSFORM, Grid, defined
 
 Colour = tuple[int, int, int]
 Ranges = tuple[tuple[float, float], ...]  # both ends included
 
 MAX_CLASS_VALUES = 32  # an integer band with no more distinct values than this is taken for classes
 CLASS_NAME_KEY = "CLASS_NAME_"  # followed by the value, in a band's metadata
-_GLANCE = 512  # pixels a side
+_MOST_PATCHY_CLASSES = 1000  # or with this many, if most pixels equal their neighbour
+_PATCHES, _PATCH = 5, 96  # a glance takes this many patches a side, of this many pixels a side
+# Descriptions that GDAL's drivers make up. A GeoPackage calls every single band Height.
+_STOCK_NAME = r"(Band|Layer)[ _]?1"
 
 
 @dataclass(frozen=True)
@@ -28,7 +31,7 @@ class Source:
     options: tuple[str, ...] = ()  # GDAL's open options
     # What the user set in the layer's properties
     crs: str = ""
-    extra_nodata: dict[int, Ranges] = field(default_factory=dict)
+    extra_nodata: dict[int, Ranges] = field(default_factory=dict)  # in scaled values, as QGIS shows them
     ignore_nodata: frozenset[int] = frozenset()
     class_names: dict[int, str] = field(default_factory=dict)
 
@@ -70,13 +73,36 @@ class Band:
 
 
 def grid_of(source: Source, dataset: gdal.Dataset) -> Grid:
+    if is_bent(dataset):  # QGIS shows such a raster warped in the same way
+        grid = grid_of(source, gdal.AutoCreateWarpedVRT(dataset))
+        # A sensor model gives degrees of WGS 84, which the warped raster does not state.
+        return grid if grid.crs or dataset.GetGCPCount() else replace(grid, crs=osr.GetWellKnownGeogCSAsWKT("WGS84"))
+    crs = source.crs or defined(dataset.GetProjection() or dataset.GetGCPProjection())
+    return Grid(dataset.RasterXSize, dataset.RasterYSize, tuple(_transform(dataset) or IMAGE_TRANSFORM), crs)
+
+
+def is_bent(dataset: gdal.Dataset) -> bool:
+    """Placed only by control points or a sensor model, in a way that no affine transform matches."""
+    return not _transform(dataset) and bool(dataset.GetGCPCount() or dataset.GetMetadata("RPC"))
+
+
+def _transform(dataset: gdal.Dataset) -> tuple[float, ...] | None:
     transform = dataset.GetGeoTransform(can_return_null=True)
-    if transform == (0, 1, 0, 0, 0, 1) and not dataset.GetProjection():
-        transform = None
-    if transform is None and dataset.GetGCPCount():  # QGIS shows such a raster warped in the same way
-        return grid_of(source, gdal.AutoCreateWarpedVRT(dataset))
-    crs = source.crs or dataset.GetProjection()
-    return Grid(dataset.RasterXSize, dataset.RasterYSize, tuple(transform or IMAGE_TRANSFORM), crs)
+    if transform and (transform != (0, 1, 0, 0, 0, 1) or dataset.GetProjection()):
+        return transform
+    return gdal.GCPsToGeoTransform(dataset.GetGCPs(), False) if dataset.GetGCPCount() else None
+
+
+def nodata_of(source: Source, dataset: gdal.Dataset, number: int) -> Ranges:
+    """The stored values that mark a gap: the file's tag, then those in the layer's properties."""
+    band = dataset.GetRasterBand(number)
+    tag, ranges = band.GetNoDataValue(), list(source.extra_nodata.get(number, ()))
+    scale, offset = band.GetScale() or 1.0, band.GetOffset() or 0.0
+    if (scale, offset) != (1, 0):
+        ends = (sorted(round((end - offset) / scale, 4) for end in span) for span in ranges)
+        ranges = [(low, high) for low, high in ends]
+    tagged = [] if tag is None or np.isnan(tag) or number in source.ignore_nodata else [(tag, tag)]
+    return tuple(dict.fromkeys(tagged + ranges))
 
 
 def numbers_with_role(dataset: gdal.Dataset, *roles: int) -> tuple[int, ...]:
@@ -105,6 +131,8 @@ def _band(source: Source, dataset: gdal.Dataset, number: int, count: int) -> Ban
     if gdal.DataTypeIsComplex(band.DataType):
         raise Refusal("“{name}” holds complex numbers. Convert it to amplitude first.", name=source.name)
     description = band.GetDescription().strip()
+    if alone and re.fullmatch("Height" if dataset.GetDriver().ShortName == "GPKG" else _STOCK_NAME, description):
+        description = ""
     metadata = {**band.GetMetadata(), **band.GetMetadata("IMAGERY")}
     names, colours = _classes(band)
     return Band(
@@ -116,7 +144,7 @@ def _band(source: Source, dataset: gdal.Dataset, number: int, count: int) -> Ban
         dtype=np.dtype(gdal_array.GDALTypeCodeToNumericTypeCode(band.DataType)),
         scale=band.GetScale() or 1.0,
         offset=band.GetOffset() or 0.0,
-        nodata=None if number in source.ignore_nodata else band.GetNoDataValue(),
+        nodata=next((low for low, high in nodata_of(source, dataset, number) if low == high), None),
         role=gdal.GetColorInterpretationName(band.GetColorInterpretation()),
         metadata={key: value for key, value in metadata.items() if not key.startswith("STATISTICS_")},
         class_names=names | (source.class_names if alone else {}),
@@ -143,13 +171,21 @@ def _classes(band: gdal.Band) -> tuple[dict[int, str], dict[int, Colour]]:
     return {value: name.strip() for value, name in names.items() if name.strip()}, colours
 
 
-def holds_classes(source: Source, dataset: gdal.Dataset, band: Band) -> bool:
-    """Whether interpolating the band would invent classes."""
-    if source.classes is not None:
-        return source.classes
+def glance(dataset: gdal.Dataset, number: int) -> np.ndarray:
+    """Runs of stored values from all over a band, a run to a row. Overviews would give blends of them."""
+    band, spans = dataset.GetRasterBand(number), []
+    for size in dataset.RasterXSize, dataset.RasterYSize:
+        starts = [(2 * place + 1) * size // (2 * _PATCHES) - _PATCH // 2 for place in range(_PATCHES)]
+        spans.append([(start, _PATCH) for start in starts] if size > _PATCHES * _PATCH else [(0, size)])
+    return np.vstack([band.ReadAsArray(x, y, width, height) for y, height in spans[1] for x, width in spans[0]])
+
+
+def holds_classes(band: Band, seen: np.ndarray, known: np.ndarray) -> bool:
+    """Whether interpolating the band would invent classes. `seen` is a glance, and `known` where that has data."""
     if band.class_names or band.palette:
         return True
-    width, height = min(dataset.RasterXSize, _GLANCE), min(dataset.RasterYSize, _GLANCE)
-    values = np.unique(dataset.GetRasterBand(band.number).ReadAsArray(buf_xsize=width, buf_ysize=height))
-    values = values[np.isfinite(values)]
-    return len(values) <= MAX_CLASS_VALUES and bool((values == np.round(values)).all())
+    values = seen[known]
+    if (values != np.round(values)).any():
+        return False
+    count, repeats = len(np.unique(values)), (known[:, 1:] & (seen[:, 1:] == seen[:, :-1])).sum()
+    return count <= MAX_CLASS_VALUES or (count <= _MOST_PATCHY_CLASSES and 2 * repeats > len(values))

@@ -10,11 +10,11 @@ import numpy as np
 from ...errors import Message, Refusal
 from ...geodata.blocks import Work
 from ...geodata.grid import Grid, Window
-from ...geodata.labels import class_codes
+from ...geodata.labels import class_codes, open_classes
 from ...geodata.legend import label_key
 from ...geodata.shapes import Shapes
 from ...geodata.source import Source
-from ...geodata.stack import Stack, open_stack
+from ...geodata.stack import Stack
 from ...geodata.survey import require_pixels, survey
 
 _LISTED = 20  # classes named in a message
@@ -27,7 +27,7 @@ class LandUse:
 
     @staticmethod
     def open(source: Source, area: Stack, work: Work) -> LandUse:
-        stack = replace(open_stack([replace(source, bands=(1,), classes=True)], work, area), name=source.name)
+        stack = replace(open_classes(source, work, area), name=source.name)
         found = survey(stack, work, dtype=np.float64)
         require_pixels(stack, found)
         return LandUse(stack, tuple(class_codes(source.name, found.values[:, 0])[0].tolist()))

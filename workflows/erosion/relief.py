@@ -55,7 +55,7 @@ class Relief:
 
 
 def open_relief(source: Source, settings: ErosionSettings, with_ls: bool, work: Work) -> Relief:
-    dem = open_stack([replace(source, bands=(1,))], work)
+    dem = open_stack([replace(source, bands=(1,), classes=False)], work)
     if dem.bands[0].count > 1:
         work.progress.warn(Message("“{name}” has several bands. The first was taken as the heights.", name=dem.name))
     ground = _ground(dem, work)
@@ -66,13 +66,16 @@ def open_relief(source: Source, settings: ErosionSettings, with_ls: bool, work: 
             "CRS, such as its UTM zone.",
             name=dem.name,
         )
-    halo = reach(settings.max_slope_length, widths.min(), lengths.min()) if with_ls else 0
+    # The lattice's outer nodes lie on the edge, where a world's cells have no width at all.
+    edges = (ground.widths(Window(0, row, dem.grid.width, 1)) for row in (0, dem.grid.height - 1))
+    narrowest = float(min(widths[1:-1].min(), *(edge.min() for edge in edges)))
+    halo = reach(settings.max_slope_length, narrowest, lengths.min()) if with_ls else 0
     if halo > MAX_HALO:
         raise Refusal(
             "The cells of “{name}” are as small as {size:.2g} m, so a slope of {length:g} m spans {cells:,} of them; "
             "the limit is {limit}. Resample the DEM to larger cells, or lower MAX_SLOPE_LENGTH.",
             name=dem.name,
-            size=min(widths.min(), lengths.min()),
+            size=min(narrowest, lengths.min()),
             length=settings.max_slope_length,
             cells=halo,
             limit=MAX_HALO,
