@@ -21,15 +21,17 @@ from qgis.core import (
     QgsRasterLayer,
     QgsRasterPipe,
     QgsVariantUtils,
+    QgsWkbTypes,
 )
 
 from ..errors import Message, Refusal
-from ..geodata.grid import Grid, on_earth
+from ..geodata.grid import Grid, defined, on_earth
 from ..geodata.labels import Labels, raster_labels, shape_labels
 from ..geodata.legend import legend_of_labels, spelling
 from ..geodata.shapes import Shapes
 from ..geodata.source import Source
 from ..geodata.stack import Stack, open_stack
+from .placing import Placer
 from .run import Run
 from .whole_layers import whole_layer
 
@@ -100,7 +102,7 @@ def _saved_copy(run: Run, layer: QgsRasterLayer) -> str:
 
 
 def wkt(crs: QgsCoordinateReferenceSystem) -> str:
-    return str(crs.toWkt(Qgis.CrsWktVariant.PreferredGdal))
+    return defined(crs.toWkt(Qgis.CrsWktVariant.PreferredGdal))
 
 
 def crs_of(grid: Grid) -> QgsCoordinateReferenceSystem:
@@ -136,8 +138,10 @@ def limited(run: Run, stack: Stack) -> Stack:
 
 
 def polygons(run: Run, name: str, grid: Grid) -> Shapes | None:
-    if not run.given(name):
-        return None
+    return required_polygons(run, name, grid) if run.given(name) else None
+
+
+def required_polygons(run: Run, name: str, grid: Grid) -> Shapes:
     layer = feature_source(run, name).sourceName()
     parts = [part for feature in features(run, name, grid) for part in single_parts(feature.geometry())]
     parts = [part for part in parts if part.type() == Qgis.GeometryType.Polygon]
@@ -216,11 +220,12 @@ def attribute(feature: QgsFeature, index: int) -> Any:
 
 def features(run: Run, name: str, grid: Grid | None = None) -> Iterator[QgsFeature]:
     """A layer's features, as filtered or selected, in the grid's CRS. Invalid geometries come repaired."""
-    source, request = feature_source(run, name), QgsFeatureRequest()
-    if grid and on_earth(grid.crs) and on_earth(wkt(source.sourceCrs())):
-        request.setDestinationCrs(crs_of(grid), run.context.transformContext())
+    source = feature_source(run, name)
+    crs = source.sourceCrs()
+    moved = grid and on_earth(grid.crs) and on_earth(wkt(crs))
+    placer = Placer(crs, grid, run.context.transformContext()) if grid and moved else None
     repaired = 0
-    for feature in whole_layer(run, name, request):
+    for feature in whole_layer(run, name, QgsFeatureRequest()):
         run.work.progress.check()
         geometry = feature.geometry()
         if geometry.type() == Qgis.GeometryType.Polygon and not geometry.isEmpty() and not geometry.isGeosValid():
@@ -228,7 +233,11 @@ def features(run: Run, name: str, grid: Grid | None = None) -> Iterator[QgsFeatu
             geometry.convertGeometryCollectionToSubclass(Qgis.GeometryType.Polygon)
             feature.setGeometry(geometry)
             repaired += 1
+        if placer:
+            feature.setGeometry(placer.placed(geometry))
         yield feature
+    if placer:
+        placer.require_place(source.sourceName())
     if repaired:
         run.work.progress.note(
             Message("Invalid geometries of “{name}” repaired: {count}.", name=source.sourceName(), count=repaired)
@@ -238,9 +247,14 @@ def features(run: Run, name: str, grid: Grid | None = None) -> Iterator[QgsFeatu
 def single_parts(geometry: QgsGeometry) -> list[QgsGeometry]:
     if geometry.isEmpty():
         return []
-    geometry.convertToStraightSegment()
-    parts = geometry.asGeometryCollection() if geometry.isMultipart() else [geometry]
-    return [part for part in parts if not part.isEmpty()]
+    if geometry.isMultipart():
+        return [part for member in geometry.asGeometryCollection() for part in single_parts(member)]
+    return [straight(geometry)]
+
+
+def straight(geometry: QgsGeometry) -> QgsGeometry:
+    """GDAL burns only the outline of a curve polygon, also of one that has no arc."""
+    return QgsGeometry(geometry.constGet().segmentize()) if QgsWkbTypes.isCurvedType(geometry.wkbType()) else geometry
 
 
 def _shapes(name: str, parts: list[QgsGeometry]) -> Shapes:

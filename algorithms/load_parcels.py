@@ -142,9 +142,7 @@ class ParcelLayer:
         return areas
 
     def _on_earth(self) -> bool:
-        crs = layers.wkt(self.source.sourceCrs())
-        # A GeoPackage layer with no CRS may be filed under this one.
-        return on_earth(crs) and "Undefined geographic SRS" not in crs
+        return on_earth(layers.wkt(self.source.sourceCrs()))
 
     def _places(self) -> np.ndarray:
         """Centroids, on the unit sphere if they can be, so that what is nearest does not depend on the CRS."""

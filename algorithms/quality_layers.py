@@ -24,8 +24,7 @@ def sheet_index(run: Run) -> SheetIndex | None:
     for feature in layers.features(run, "SHEETS"):
         geometry = feature.geometry()
         if geometry.type() == Qgis.GeometryType.Polygon and geometry.area() > 0:
-            geometry.convertToStraightSegment()
-            shapes.append(bytes(geometry.asWkb()))
+            shapes.append(bytes(layers.straight(geometry).asWkb()))
             boxes.append(geometry.boundingBox().toRectF().getCoords())
             labels.append(tuple(spelling(value) for value in feature.attributes() if isinstance(value, str) and value))
     if not shapes:

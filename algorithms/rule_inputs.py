@@ -81,11 +81,14 @@ def records(run: Run) -> Records:
 
 def masked_features(run: Run) -> Iterator[QgsFeature]:
     """FEATURES, without those whose middle lies outside MASK."""
-    grid = Grid(1, 1, crs=layers.wkt(layers.feature_source(run, "FEATURES").sourceCrs()))
-    mask = layers.polygons(run, "MASK", grid)
-    if mask is None:
+    if not run.given("MASK"):
         yield from layers.features(run, "FEATURES")
         return
+    source = layers.feature_source(run, "FEATURES")
+    left, bottom, right, top = source.sourceExtent().toRectF().getCoords()
+    grid = Grid(1, 1, (left, right - left, 0, top, 0, bottom - top), layers.wkt(source.sourceCrs()))
+    mask = layers.required_polygons(run, "MASK", grid)
+    mask.require_overlap(grid, source.sourceName())
     area = QgsGeometry.unaryUnion([from_wkb(wkb) for wkb in mask.wkb])
     engine = QgsGeometry.createGeometryEngine(area.constGet())
     engine.prepareGeometry()
