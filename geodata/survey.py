@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 
@@ -13,6 +14,7 @@ from ..errors import Message, Refusal
 from ..progress import Progress
 from .blocks import Work
 from .grid import Grid, Window
+from .source import Band
 from .stack import Stack
 
 SURVEY_PIXELS = 100_000
@@ -114,8 +116,32 @@ def require_pixels(stack: Stack, found: Survey) -> None:
         )
 
 
+def with_extremes(stack: Stack, seen: Survey, work: Work) -> Survey:
+    """A band that is constant in a sample may yet hold a small class, so such bands are read in full."""
+    suspects = np.flatnonzero(~(np.fmax.reduce(seen.values) > np.fmin.reduce(seen.values)))
+    if not len(suspects) or len(seen.pixels) == stack.grid.pixels:
+        return seen
+    bands = stack.subset(suspects.tolist())
+    found = np.concatenate(list(work.map(partial(_extremes, bands, seen.values.dtype), bands.windows())))
+    rows = seen.values[[0, 0]]
+    rows[:, suspects] = np.fmin.reduce(found), np.fmax.reduce(found)
+    return Survey(np.concatenate([rows, seen.values]), np.concatenate([seen.pixels[[0, 0]], seen.pixels]))
+
+
+def _extremes(stack: Stack, dtype: DTypeLike, window: Window) -> np.ndarray:
+    values = stack.read_bands(window, dtype).reshape(len(stack.bands), -1)
+    return np.array([np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)])
+
+
 def informative_bands(stack: Stack, found: Survey, progress: Progress) -> list[int]:
-    """The bands to fit on: those that are neither empty nor constant. The rest are named in the log."""
+    """The bands to fit on. The rest are named in the log, as are those that blank the others."""
+    bands = varying_bands(stack, found, progress)
+    way_out = Message("To cover it, leave that out of BANDS or EXTRA.")
+    name_blanking_bands([stack.bands[index] for index in bands], np.isnan(found.values[:, bands]), way_out, progress)
+    return bands
+
+
+def varying_bands(stack: Stack, found: Survey, progress: Progress) -> list[int]:
     require_pixels(stack, found)
     varied = np.fmax.reduce(found.values) > np.fmin.reduce(found.values)
     if not varied.any():
@@ -123,26 +149,31 @@ def informative_bands(stack: Stack, found: Survey, progress: Progress) -> list[i
     if not varied.all():
         names = ", ".join(band.name for band, used in zip(stack.bands, varied, strict=True) if not used)
         progress.warn(Message("Bands left out because they are constant or empty: {names}.", names=names))
-    bands = np.flatnonzero(varied).tolist()
-    _name_blanking_bands(stack, found, bands, progress)
-    return bands
+    return np.flatnonzero(varied).tolist()
 
 
-def _name_blanking_bands(stack: Stack, found: Survey, bands: list[int], progress: Progress) -> None:
-    missing = np.isnan(found.values[:, bands])
+def name_blanking_bands(bands: Sequence[Band], missing: np.ndarray, way_out: Message, progress: Progress) -> None:
+    """`missing` is (pixels, bands). Bands with the same gaps, as those of one file, are judged together."""
+    if not missing.any():
+        return
+    groups: dict[bytes, list[int]] = {}
+    for index, column in enumerate(np.packbits(missing, axis=0).T):
+        groups.setdefault(column.tobytes(), []).append(index)
     gaps = missing.sum(axis=1)
-    alone = missing[gaps == 1].sum(axis=0)
-    for index, blanked in zip(bands, alone, strict=True):
-        if blanked > _BLANKED * (blanked + (gaps == 0).sum()):
-            band = stack.bands[index]
+    for group in groups.values():
+        blanked = np.count_nonzero(missing[:, group[0]] & (gaps == len(group)))
+        share = blanked / (blanked + np.count_nonzero(gaps == 0) or 1)
+        is_the_scene = len(group) == len(bands) or (group[0] == 0 and len(group) > 1)  # whose collar is no fault
+        if share > _BLANKED and not is_the_scene:
             progress.warn(
                 Message(
-                    "Band {number} of “{layer}” ({name}) has no data on {share:.0%} of the area that the other bands "
-                    "cover, so that area gets no result. To cover it, leave the band out of BANDS or EXTRA.",
-                    number=band.number,
-                    layer=band.layer,
-                    name=band.name,
-                    share=blanked / (blanked + (gaps == 0).sum()),
+                    "Band {numbers} of “{layers}” ({names}) has no data on {share:.0%} of the area that the other "
+                    "bands cover, so that area gets no result. {way_out}",
+                    numbers=", ".join(str(bands[index].number) for index in group),
+                    layers="”, “".join(dict.fromkeys(bands[index].layer for index in group)),
+                    names=", ".join(bands[index].name for index in group),
+                    share=share,
+                    way_out=way_out,
                 )
             )
 

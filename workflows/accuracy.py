@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from dataclasses import dataclass
 from functools import partial
 
@@ -54,6 +55,7 @@ def check_map(
     if not tallies:
         raise no_samples(reference.name, class_map.name)
     tally = Tally(*map(np.concatenate, zip(*tallies, strict=True))).merged()
+    _name_absent(reference, tally, work)
 
     areas = class_areas(class_map, work.part(0.5, 1)) if with_areas or settings.stratified else {}
     own = Legend.of_band(class_map.bands[0], sorted({*areas, *np.unique(tally.mapped).tolist()}))
@@ -94,8 +96,9 @@ def _tally_piece(
 
 def _matched_by_name(class_map: Stack, reference: Labels) -> bool:
     """Names count where both sides have them; codes where both are plain numbers."""
-    names = {label_key(name) for code, name in class_map.bands[0].class_names.items() if name != str(code)}
-    shared = any(label_key(name) in names for name in reference.legend.names if not name.isdigit())
+    own = class_map.bands[0].class_names.items()
+    names = {label_key(name) for code, name in own if not re.fullmatch(f"0*{code}", name)}
+    shared = any(label_key(name) in names for name in reference.legend.names)
     if reference.legend.text and not shared:
         raise Refusal(
             "The classes of “{reference}” are text, such as “{example}”, and “{name}” has no class of such a name. "
@@ -122,6 +125,18 @@ def _joint_legend(
     names = dict(zip(reference_codes, reference.names, strict=True))
     joint = Legend.of_band(class_map.bands[0], sorted({*own_codes, *reference_codes}), names)
     return joint, np.searchsorted(joint.codes, own_codes), np.searchsorted(joint.codes, reference_codes)
+
+
+def _name_absent(reference: Labels, tally: Tally, work: Work) -> None:
+    absent = np.setdiff1d(np.arange(len(reference.legend)), tally.reference)
+    if len(absent):
+        work.progress.warn(
+            Message(
+                "Classes of “{name}” with no sample on valid data, which cannot be checked: {names}.",
+                name=reference.name,
+                names=", ".join(reference.legend.names[index] for index in absent),
+            )
+        )
 
 
 def _name_unchecked(legend: Legend, accuracy: Accuracy, mapped_areas: np.ndarray | None, work: Work) -> None:

@@ -11,7 +11,7 @@ from ..errors import Message
 from ..geodata.blocks import Work, windows
 from ..geodata.grid import Window
 from ..geodata.stack import Stack
-from ..geodata.survey import Survey, informative_bands, require_pixels, survey
+from ..geodata.survey import informative_bands, require_pixels, survey, with_extremes
 from ..methods.fcm.neighbourhood import Neighbourhood, Noise, measure_noise
 from ..methods.fcm.points import Points
 from ..methods.fcm.sampling import Draw, Reservoir, Sampler, draw_all
@@ -80,7 +80,7 @@ class Scene:
 def open_scene(stack: Stack, scaling: Scaling, work: Work) -> Scene:
     seen = survey(stack, work.part(0, 0.5))
     require_pixels(stack, seen)
-    used = informative_bands(stack, _with_extremes(stack, seen, work.part(0.5, 1)), work.progress)
+    used = informative_bands(stack, with_extremes(stack, seen, work.part(0.5, 1)), work.progress)
     constants, names = np.fmax.reduce(seen.values).astype(float), tuple(band.name for band in stack.bands)
     pixels, seen = Pixels(stack.subset(used)), seen.complete(used)
     if not len(seen.pixels):  # the bands may still share a little ground
@@ -94,23 +94,6 @@ def open_scene(stack: Stack, scaling: Scaling, work: Work) -> Scene:
     else:
         pixels = replace(pixels, gains=_gains(values.astype(float), scaling, work))
     return Scene(pixels, Points.of(pixels.converted(values)), seen.pixels, names, used, constants)
-
-
-def _with_extremes(stack: Stack, seen: Survey, work: Work) -> Survey:
-    """A band that is constant in a sample may yet hold a small class, so such bands are read in full."""
-    suspects = np.flatnonzero(~(np.fmax.reduce(seen.values) > np.fmin.reduce(seen.values)))
-    if not len(suspects) or len(seen.pixels) == stack.grid.pixels:
-        return seen
-    bands = stack.subset(suspects.tolist())
-    found = np.concatenate(list(work.map(partial(_extremes, bands), bands.windows())))
-    rows = seen.values[[0, 0]]
-    rows[:, suspects] = np.fmin.reduce(found), np.fmax.reduce(found)
-    return Survey(np.concatenate([rows, seen.values]), np.concatenate([seen.pixels[[0, 0]], seen.pixels]))
-
-
-def _extremes(stack: Stack, window: Window) -> np.ndarray:
-    values = stack.read_bands(window).reshape(len(stack.bands), -1)
-    return np.array([np.fmin.reduce(values, axis=1), np.fmax.reduce(values, axis=1)])
 
 
 def _gains(values: np.ndarray, scaling: Scaling, work: Work) -> np.ndarray | None:

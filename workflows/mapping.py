@@ -13,7 +13,7 @@ from ..geodata.blocks import Work
 from ..geodata.grid import Grid, Window
 from ..geodata.legend import Legend
 from ..geodata.stack import Block, Stack
-from ..geodata.survey import Survey, require_pixels, survey
+from ..geodata.survey import Survey, name_blanking_bands, require_pixels, survey
 from ..geodata.writer import Layout, write_blocks
 from ..methods.network.neighbourhood import neighbourhood_features
 from ..methods.network.network import Network
@@ -33,8 +33,7 @@ class MapPaths:
 
 def apply_model(model: Model, scene: Stack, unfamiliar: Unfamiliar, paths: MapPaths, work: Work) -> None:
     scene = model.pick_bands(scene)
-    seen = survey(scene, work.part(0, 0.05), _CHECKED_PIXELS).complete()
-    require_pixels(scene, seen)
+    seen = _with_every_band(scene, survey(scene, work.part(0, 0.05), _CHECKED_PIXELS), work)
     share = model.familiarity.unfamiliar_share(seen.values, positions(seen, scene.grid, model.grid))
     if model.familiarity.is_unfamiliar(share):
         finding = Message(
@@ -56,6 +55,22 @@ def apply_model(model: Model, scene: Stack, unfamiliar: Unfamiliar, paths: MapPa
             message = Message("{finding} It was mapped as it is, as asked; check the map.", finding=finding)
         work.progress.warn(message)
     map_scene(model, scene, paths, work.part(0.05, 1))
+
+
+def _with_every_band(scene: Stack, seen: Survey, work: Work) -> Survey:
+    require_pixels(scene, seen)
+    missing = np.isnan(seen.values)
+    if empty := [band.name for band, gaps in zip(scene.bands, missing.T, strict=True) if gaps.all()]:
+        raise Refusal(
+            "The model needs bands of “{name}” that are empty: {names}. Give a complete scene, or train a model "
+            "without them.",
+            name=scene.name,
+            names=", ".join(empty),
+        )
+    name_blanking_bands(scene.bands, missing, Message("To cover it, train a model without that."), work.progress)
+    seen = seen.complete()
+    require_pixels(scene, seen)
+    return seen
 
 
 def positions(seen: Survey, grid: Grid, training: Grid) -> np.ndarray:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -70,8 +70,9 @@ def map_erosion(
     layouts = {layout.names[0]: layout for layout in _layouts(settings, legend, retire)}
     outputs = {name: (path, layouts[name]) for name, path in paths.items()}
     job = partial(erosion_block, catchment, settings, frozenset(paths))
-    tally = Tally.of(write_blocks(job, catchment.relief.windows(), catchment.area.grid, outputs, work))
-    _check(catchment, tally, work)
+    totals = write_blocks(job, catchment.relief.windows(), catchment.area.grid, outputs, work)
+    tally = Tally.of(totals)
+    _check(catchment, tally, totals.get("gaps", ()), work)
     return ErosionMaps(catchment, settings, legend, retire, tally)
 
 
@@ -104,11 +105,13 @@ def erosion_block(
     water &= inside & ~land.farm  # a flooded paddy is farmland still
     covered = inside & ~water & ~np.isnan(cover)
     mapped = covered & land.known
+    gaps = [inside & ~water & ~covered, covered & ~land.known]
 
     kinds, slope_classes = classes.land_kinds(cover, land.farm), classes.rank(slope, classes.SLOPE_BREAKS)
     if catchment.r_and_k and ls is not None:
         loss = _soil_loss(catchment.r_and_k, ls, cover, land, catchment.land, settings, window)
-        mapped &= ~np.isnan(loss)
+        gaps.append(mapped & np.isnan(loss))
+        mapped &= ~gaps[-1]
         intensity = classes.intensity_of_loss(loss, settings.region)
     else:
         loss, intensity = None, classes.intensity_of_table(kinds, slope_classes)
@@ -129,7 +132,8 @@ def erosion_block(
         if name in wanted and values is not None
     }
     areas = catchment.relief.ground.areas(window)
-    return {"intensity": intensity, **maps, **tally_block(kinds, slope_classes, intensity, loss, inside, water, areas)}
+    totals = tally_block(kinds, slope_classes, intensity, loss, inside, water, areas)
+    return {"intensity": intensity, **maps, **totals, "gaps": np.array([np.count_nonzero(each) for each in gaps])}
 
 
 def _soil_loss(
@@ -162,7 +166,8 @@ def _blanked(values: np.ndarray, valid: np.ndarray) -> np.ndarray:
     return values if valid.all() else np.where(valid, values, np.float32(np.nan))
 
 
-def _check(catchment: Catchment, tally: Tally, work: Work) -> None:
+def _check(catchment: Catchment, tally: Tally, gaps: Iterable[int], work: Work) -> None:
+    """`gaps` counts the cells that lack cover, land use, and R or K."""
     if not tally.mapped:
         raise Refusal(
             "No cell of “{name}” is land with data in every input. Check that the inputs cover the same place, their "
@@ -170,9 +175,14 @@ def _check(catchment: Catchment, tally: Tally, work: Work) -> None:
             name=catchment.area.name,
         )
     if (share := tally.unknown / (tally.unknown + tally.mapped + tally.water)) >= _NOTABLE_GAP:
+        use = catchment.land.use
+        inputs = [catchment.vegetation.stack], [use.stack if use else None], catchment.r_and_k or ()
+        lacking = (each for own, cells in zip(inputs, gaps, strict=False) if cells for each in own)
         work.progress.warn(
             Message(
-                "{share:.0%} of “{name}” has no intensity, because the cover, the land use, R or K has no data there.",
+                "{share:.0%} of “{name}” has no intensity, for lack of data in “{inputs}”. To map it, fill those "
+                "gaps or give other rasters.",
+                inputs="”, “".join(each.bands[0].layer for each in lacking if isinstance(each, Stack)),
                 share=share,
                 name=catchment.area.name,
             )

@@ -91,8 +91,8 @@ def target_of(name: str, columns: Sequence[Column]) -> int | None:
     """Also refuses too few or too many attributes."""
     if not 2 <= len(columns) <= MAX_ATTRIBUTES:
         raise Refusal(
-            "Rules need from 2 to {limit} attributes, but there are {count}: {names}. An empty one does not count, nor "
-            "does one that FOCUS fixes. Change the layers or fields.",
+            "Rules need from 2 to {limit} attributes, but there are {count}: {names}. An empty or constant one does "
+            "not count, nor does one that FOCUS fixes. Change the layers or fields.",
             limit=MAX_ATTRIBUTES,
             count=len(columns),
             names=listed(columns),

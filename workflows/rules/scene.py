@@ -12,14 +12,12 @@ from ...geodata.blocks import Work
 from ...geodata.grid import Window
 from ...geodata.reader import either
 from ...geodata.stack import Stack
-from ...geodata.survey import require_pixels, survey
+from ...geodata.survey import name_blanking_bands, require_pixels, survey, varying_bands, with_extremes
 from ...methods.rules.items import LEFT_OUT
 from ...methods.rules.settings import RuleSettings
 from .attributes import Attribute
 from .columns import Column
 from .focus import Condition, empty_focus, free_columns
-
-_BLANKED = 0.05
 
 
 @dataclass(frozen=True)
@@ -71,26 +69,14 @@ def look_over(
     if focus and not len(seen.pixels):
         raise empty_focus(settings.focus)
     require_pixels(stack, seen)
-    missing = np.isnan(seen.values)
-    used = np.flatnonzero(~missing.all(axis=0)).tolist()
-    if empty := [band.name for index, band in enumerate(stack.bands) if index not in used]:
-        work.progress.warn(Message("Bands left out because they are empty: {names}.", names=", ".join(empty)))
-    stack, values = stack.subset(used), seen.complete(used).values.T
+    used = varying_bands(stack, with_extremes(stack, seen, work.part(1, 1)), work.progress)
+    missing, values = np.isnan(seen.values[:, used]), seen.complete(used).values.T
+    stack = stack.subset(used)
     if not values.size:
-        raise Refusal("The layers have no valid pixel in common. Check their nodata values and extents.")
-    _name_blanking_bands(stack, missing[:, used], work)
+        raise Refusal(
+            "These have no valid pixel in common: {names}. Check their nodata values and extents.",
+            names=", ".join(band.name for band in stack.bands),
+        )
+    way_out = Message("To mine it, leave that out of LAYERS, or give its gaps a value.")
+    name_blanking_bands(stack.bands, missing, way_out, work.progress)
     return stack, [columns[free[index]] for index in used], values
-
-
-def _name_blanking_bands(stack: Stack, missing: np.ndarray, work: Work) -> None:
-    gaps = missing.sum(axis=1)
-    for band, blanked in zip(stack.bands, missing[gaps == 1].sum(axis=0), strict=True):
-        if (share := blanked / (blanked + np.count_nonzero(gaps == 0))) > _BLANKED:
-            work.progress.warn(
-                Message(
-                    "“{name}” has no data on {share:.0%} of the area that the other layers cover, so that area is not "
-                    "mined. To mine it, leave that band out, or give its gaps a value.",
-                    name=band.name,
-                    share=share,
-                )
-            )
