@@ -11,7 +11,7 @@ from osgeo import ogr
 from scipy import ndimage
 
 from ...errors import Message
-from ...geodata.grid import Grid
+from ...geodata.grid import Grid, Window
 from ...geodata.legend import label_key
 from ...geodata.shapes import Shapes
 from ...methods.ortho import scales
@@ -80,6 +80,16 @@ def check_extent(findings: Findings, scan: Scan, due: ogr.Geometry | None) -> in
 
 def _within(polygon: ogr.Geometry, grid: Grid, step: int, shape: tuple[int, ...]) -> np.ndarray:
     """The squares wholly inside: one on the outline rightly lacks pixels where the sheet was cut to it."""
-    squares = coarser(grid, step, shape)
-    inside = Shapes("", (bytes(polygon.ExportToWkb()),), np.zeros((1, 4))).burn(squares, np.zeros(1, int)) >= 0
-    return np.asarray(ndimage.minimum_filter(inside, 3))
+    shapes = Shapes("", (bytes(polygon.ExportToWkb()),), np.zeros((1, 4)))
+
+    def covered(part: Grid) -> np.ndarray:
+        return shapes.burn(part, np.zeros(1, int)) >= 0
+
+    inside = np.asarray(ndimage.minimum_filter(covered(coarser(grid, step, shape)), 3))
+    # A square on the sheet's own edge has no neighbour there to show a thin collar, so its outer pixels must.
+    for end, x, y in (0, 0, 0), (-1, grid.width - 1, grid.height - 1):
+        edges = (inside[end], Window(0, y, grid.width, 1)), (inside[:, end], Window(x, 0, 1, grid.height))
+        for squares, edge in edges:
+            pixels = covered(grid.part(edge)).ravel()
+            squares &= np.minimum.reduceat(pixels, np.arange(0, len(pixels), step))
+    return inside
