@@ -10,7 +10,8 @@ from .harness import CORES, generated, print_header, print_row, require, run, ru
 PIXELS = 64_000_000
 # The name in Orfeo ToolBox, its options, and the target. The network gets as many units as our default model may have.
 PEERS = {
-    "random forest": ("rf", [], 2),
+    # Its default of 100 trees is many times slower, and no more accurate than TerraSift either.
+    "random forest of 5 trees": ("rf", ["-classifier.rf.nbtrees", 5, "-classifier.rf.max", 8], 2),
     "neural network": ("ann", ["-classifier.ann.sizes", 42, "-classifier.ann.iter", 300], 10),
 }
 
@@ -30,7 +31,9 @@ def percent_right(path):
 def peer_run(image, kind, options, output):
     scaling = []
     if kind == "ann":
-        statistics = generated("orfeo.xml", lambda path: orfeo("ComputeImagesStatistics", "-il", image, "-out", path))
+        statistics = generated(
+            "orfeo.xml", lambda path: orfeo("ComputeImagesStatistics", "-il", image, "-out.xml", path)
+        )
         scaling = [statistics]
 
     def train(path):

@@ -88,7 +88,7 @@ def test_the_randomisation_test_finds_useful_bands_and_passes_over_noise():
     assert found[:2].max() <= 0.02 and found[2:].min() > 0.05
 
 
-def test_a_few_bands_of_indian_pines_match_all_of_them(data):
+def test_elimination_on_random_folds_of_indian_pines_matches_all_bands(data):
     cube, training, test = (
         gdal.Open(str(data / "indian_pines" / f"{n}.tif")).ReadAsArray() for n in ("cube", "train", "test")
     )
