@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import uuid
 from dataclasses import dataclass
 
 import numpy as np
-from osgeo import gdal, ogr
+from osgeo import gdal
 
 from .grid import Bounds, Grid, Window, no_overlap
+
+_CSV_OPTIONS = ["GEOM_POSSIBLE_NAMES=wkb", "KEEP_GEOM_COLUMNS=NO", "MAX_LINE_SIZE=-1"]
 
 
 @dataclass(frozen=True)
@@ -38,17 +41,14 @@ class Shapes:
         raster = gdal.GetDriverByName("MEM").Create("", grid.width, grid.height, 1, gdal.GDT_Int32)
         raster.SetGeoTransform(grid.transform)
         raster.GetRasterBand(1).Fill(-1)
-        store = memory_store()
-        layer = store.CreateLayer("shapes")
-        layer.CreateField(ogr.FieldDefn("index", ogr.OFTInteger))
-        definition = layer.GetLayerDefn()
-        for index in order.tolist():
-            feature = ogr.Feature(definition)
-            feature.SetGeometryDirectly(ogr.CreateGeometryFromWkb(self.wkb[index]))
-            feature.SetFieldInteger64(0, index)
-            layer.CreateFeature(feature)
-        with gdal.quiet_errors():  # that neither side has a CRS
-            gdal.RasterizeLayer(raster, [1], layer, options=["ATTRIBUTE=index"])
+        # As one text for GDAL to parse: making features one by one is many times slower, and holds other threads up.
+        path = f"/vsimem/{uuid.uuid4().hex}.csv"
+        gdal.FileFromMemBuffer(path, "index,wkb\n" + "".join(f"{n},{self.wkb[n].hex()}\n" for n in order.tolist()))
+        try:
+            with gdal.OpenEx(path, gdal.OF_VECTOR, ["CSV"], _CSV_OPTIONS) as store, gdal.quiet_errors():  # of no CRS
+                gdal.RasterizeLayer(raster, [1], store.GetLayer(), options=["ATTRIBUTE=index"])
+        finally:
+            gdal.Unlink(path)
         return np.asarray(raster.ReadAsArray())
 
     def cover(self, grid: Grid, window: Window) -> np.ndarray:
