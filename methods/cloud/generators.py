@@ -16,10 +16,10 @@ class Cloud(NamedTuple):
     he: float = 0.0  # hyper-entropy: the spread of the spread
 
 
-def forward(cloud: Cloud, count: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def forward(cloud: Cloud, count: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """Drops and their memberships. En′ is drawn first; in the paper's order He would have no effect."""
-    entropies = np.abs(random.normal(cloud.en, cloud.he, count))
-    deviates = random.standard_normal(count)
+    entropies = np.abs(rng.normal(cloud.en, cloud.he, count))
+    deviates = rng.standard_normal(count)
     return cloud.ex + entropies * deviates, np.where(entropies > 0, np.exp(-(deviates**2) / 2), 1.0)
 
 

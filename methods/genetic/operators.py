@@ -14,14 +14,14 @@ def ranks(fitness: np.ndarray) -> np.ndarray:
     return (np.searchsorted(ordered, fitness, "left") + np.searchsorted(ordered, fitness, "right") + 1) / 2
 
 
-def universal_sample(weights: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+def universal_sample(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """Stochastic universal sampling: each index comes as often as its weight deserves, to within one. Shuffled."""
-    return random.permutation(_spin(weights, (random.random() + np.arange(count)) / count))
+    return rng.permutation(_spin(weights, (rng.random() + np.arange(count)) / count))
 
 
-def roulette_sample(weights: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+def roulette_sample(weights: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """Independent draws in proportion to the weights."""
-    return _spin(weights, random.random(count))
+    return _spin(weights, rng.random(count))
 
 
 def _spin(weights: np.ndarray, pointers: np.ndarray) -> np.ndarray:

@@ -53,8 +53,8 @@ class Antigen:
         self._held_out = [batch(held_out) for _, held_out in splits]
         self._sizes = [weights[held_out].sum() for _, held_out in splits]
 
-    def newborn(self, hidden: int, decay: float, random: np.random.Generator) -> Antibody:
-        weights = [random_weights(hidden, self.inputs, self.class_count, random) for _ in self.training]
+    def newborn(self, hidden: int, decay: float, rng: np.random.Generator) -> Antibody:
+        weights = [random_weights(hidden, self.inputs, self.class_count, rng) for _ in self.training]
         return Antibody(np.stack(weights), decay, np.zeros(self.inputs, bool))
 
     def mature(self, antibody: Antibody, steps: int) -> Antibody:
@@ -67,8 +67,8 @@ class Antigen:
         return replace(antibody, weights=np.stack(weights), accuracy=float(np.average(scores, weights=self._sizes)))
 
 
-def inner_folds(classes: np.ndarray, groups: np.ndarray, random: np.random.Generator) -> np.ndarray:
-    return deal_folds(classes, cut_dominant_groups(classes, groups, FOLDS), FOLDS, random)
+def inner_folds(classes: np.ndarray, groups: np.ndarray, rng: np.random.Generator) -> np.ndarray:
+    return deal_folds(classes, cut_dominant_groups(classes, groups, FOLDS), FOLDS, rng)
 
 
 def accuracy(weights: np.ndarray, batch: Batch) -> float:
@@ -76,12 +76,12 @@ def accuracy(weights: np.ndarray, batch: Batch) -> float:
     return float(np.average(right, weights=batch.shares.ravel().astype(float)))
 
 
-def random_weights(hidden: int, inputs: int, class_count: int, random: np.random.Generator) -> np.ndarray:
+def random_weights(hidden: int, inputs: int, class_count: int, rng: np.random.Generator) -> np.ndarray:
     """Uniform in (−1, 1) over the root of the fan-in, so that no unit starts saturated."""
     first = padded(inputs + 1)
     weights = np.zeros((hidden + 1, first + padded(class_count)), np.float32)
-    weights[:-1, : inputs + 1] = random.uniform(-1, 1, (hidden, inputs + 1)) / np.sqrt(inputs + 1)
-    weights[:-1, first : first + class_count] = random.uniform(-1, 1, (hidden, class_count)) / np.sqrt(hidden)
+    weights[:-1, : inputs + 1] = rng.uniform(-1, 1, (hidden, inputs + 1)) / np.sqrt(inputs + 1)
+    weights[:-1, first : first + class_count] = rng.uniform(-1, 1, (hidden, class_count)) / np.sqrt(hidden)
     return weights
 
 
@@ -98,30 +98,30 @@ def cross(own: Antibody, mate: Antibody, share: float) -> Antibody:
 
 
 def mutate(
-    antibody: Antibody, rate: float, antigen: Antigen, max_hidden: int, may_mute: bool, random: np.random.Generator
+    antibody: Antibody, rate: float, antigen: Antigen, max_hidden: int, may_mute: bool, rng: np.random.Generator
 ) -> Antibody:
     """Each unit is drawn anew at `rate`. Size, decay and muting, being one gene each, change at three times that."""
-    resize, redecay, remute = random.random(3) < 3 * rate
+    resize, redecay, remute = rng.random(3) < 3 * rate
     hidden, decay, muted = antibody.hidden, antibody.decay, antibody.muted
     if resize:
-        hidden = int(np.clip(hidden + random.choice([-1, 1]) * random.integers(1, 2 + hidden // 2), 1, max_hidden))
+        hidden = int(np.clip(hidden + rng.choice([-1, 1]) * rng.integers(1, 2 + hidden // 2), 1, max_hidden))
     if redecay:
-        decay = float(np.clip(decay * np.exp(random.normal()), *DECAY_RANGE))
+        decay = float(np.clip(decay * np.exp(rng.normal()), *DECAY_RANGE))
     if remute and may_mute:
-        muted = _weakest_inputs(antibody, random)
-    weights = antigen.newborn(hidden, decay, random).weights
-    inherited = [*np.flatnonzero(random.random(min(hidden, antibody.hidden)) >= rate), -1]
+        muted = _weakest_inputs(antibody, rng)
+    weights = antigen.newborn(hidden, decay, rng).weights
+    inherited = [*np.flatnonzero(rng.random(min(hidden, antibody.hidden)) >= rate), -1]
     weights[:, inherited] = antibody.weights[:, inherited]
     return Antibody(weights, decay, muted)
 
 
-def _weakest_inputs(antibody: Antibody, random: np.random.Generator) -> np.ndarray:
+def _weakest_inputs(antibody: Antibody, rng: np.random.Generator) -> np.ndarray:
     """A random number of the inputs with the least weight, never all. Those muted already have none."""
     inputs = len(antibody.muted)
     strength = np.sum(antibody.weights[:, :, :inputs] ** 2, axis=(0, 1))
     most = (inputs + antibody.muted.sum()) // 2
     muted = np.zeros(inputs, bool)
-    muted[np.argsort(strength, kind="stable")[: random.integers(most + 1)]] = True
+    muted[np.argsort(strength, kind="stable")[: rng.integers(most + 1)]] = True
     return muted
 
 

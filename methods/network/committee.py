@@ -25,7 +25,7 @@ def train_committee(
     batch: Batch,
     few_groups: bool,
     settings: SearchSettings,
-    random: np.random.Generator,
+    rng: np.random.Generator,
     progress: Progress,
     executor: Executor | None,
 ) -> list[np.ndarray]:
@@ -36,10 +36,10 @@ def train_committee(
         return fit(start, batch, design.decay, design.muted, steps, progress)
 
     def fresh(hidden: int) -> np.ndarray:
-        return random_weights(hidden, antigen.inputs, batch.class_count, random)
+        return random_weights(hidden, antigen.inputs, batch.class_count, rng)
 
     usual = max(design.hidden, usual_size(antigen.inputs, settings))
-    probe = replace(antigen.newborn(usual, design.decay, random), muted=design.muted)
+    probe = replace(antigen.newborn(usual, design.decay, rng), muted=design.muted)
     small, large = each(trained, (design.weights[0], fresh(usual)), (TRIAL_STEPS, TRIAL_STEPS))
     if few_groups and _may_stop_early(probe, antigen, large, batch):
         hidden, steps, starts = usual, EARLY_STEPS, []

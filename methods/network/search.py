@@ -48,13 +48,13 @@ class Search:
         antigen: Antigen,
         settings: SearchSettings,
         may_mute: bool,
-        random: np.random.Generator,
+        rng: np.random.Generator,
         executor: Executor | None = None,
     ) -> None:
         self._antigen = antigen
         self._settings = settings
         self._may_mute = may_mute
-        self._random = random
+        self._rng = rng
         self._map = mapper(executor)
         self._immune = settings.optimiser is Optimiser.IMMUNE
 
@@ -81,15 +81,15 @@ class Search:
         """The usual design, and others spread evenly over the logarithms of size and decay."""
         others, largest = self._settings.population - 1, self._settings.max_hidden
         usual = usual_size(self._antigen.inputs, self._settings)
-        sizes = self._random.permutation(np.geomspace(max(1, usual / 4), largest, others).round().astype(int))
+        sizes = self._rng.permutation(np.geomspace(max(1, usual / 4), largest, others).round().astype(int))
         decays = USUAL_DECAY * np.geomspace(1 / 8, 16, others)
         designs = zip([usual, *sizes], [USUAL_DECAY, *decays], strict=True)
-        return [self._antigen.newborn(hidden, decay, self._random) for hidden, decay in designs]
+        return [self._antigen.newborn(hidden, decay, self._rng) for hidden, decay in designs]
 
     def _next_generation(self, population: list[Antibody]) -> list[Antibody]:
         fitness = np.array([self.fitness(antibody) for antibody in population])
         sample = operators.universal_sample if self._immune else operators.roulette_sample
-        chosen = sample(operators.ranks(fitness), len(population), self._random)
+        chosen = sample(operators.ranks(fitness), len(population), self._rng)
         pairs = zip(chosen, np.roll(chosen, 1), strict=True)
         children = self._mature([self._breed(population, fitness, own, mate) for own, mate in pairs], BURST)
         if self._immune:
@@ -107,9 +107,9 @@ class Search:
             crossover = float(operators.crossover_rate(max(fitness[own], fitness[mate]), fitness))
             mutation = float(operators.mutation_rate(fitness[own], fitness))
         child = population[own]
-        if self._random.random() < crossover:
-            child = cross(child, population[mate], self._random.uniform(0, 0.5))
-        return mutate(child, mutation, self._antigen, self._settings.max_hidden, self._may_mute, self._random)
+        if self._rng.random() < crossover:
+            child = cross(child, population[mate], self._rng.uniform(0, 0.5))
+        return mutate(child, mutation, self._antigen, self._settings.max_hidden, self._may_mute, self._rng)
 
     def _vaccinate(self, ranked: list[Antibody]) -> int:
         """Once the population has crowded together, treat its worst quarter in place. Returns how many were treated."""

@@ -5,22 +5,22 @@ import numpy as np
 NEVER = -1  # the fold of a sample that is never held out
 
 
-def thin(classes: np.ndarray, limit: int, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+def thin(classes: np.ndarray, limit: int, rng: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
     """At most `limit` samples, dropped from the largest classes, and how many samples each one stands for."""
     counts = np.bincount(classes)
     ordered = np.sort(counts)
     quota = max(1, int(np.max((limit - np.cumsum(ordered) + ordered) // np.arange(len(counts), 0, -1))))
-    shuffled = random.permutation(len(classes))
+    shuffled = rng.permutation(len(classes))
     kept = np.sort(shuffled[_places(classes[shuffled]) < quota])
     return kept, np.maximum(counts / quota, 1)[classes[kept]]
 
 
-def deal_folds(classes: np.ndarray, blocks: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+def deal_folds(classes: np.ndarray, blocks: np.ndarray, count: int, rng: np.random.Generator) -> np.ndarray:
     """Each sample's fold, numbered from 0 without gaps. Blocks stay whole, and those of a class go round the folds."""
     _, first, block = np.unique(blocks, return_index=True, return_inverse=True)
     pairs = np.unique(block.astype(np.int64) * (classes.max() + 1) + classes)
     divisible = np.bincount(pairs % (classes.max() + 1))[classes] > 1
-    order = np.lexsort((random.random(len(first)), classes[first]))
+    order = np.lexsort((rng.random(len(first)), classes[first]))
     fold_of_block = np.empty(len(first), np.int64)
     fold_of_block[order] = np.arange(len(first)) % count
     folds = np.full(len(classes), NEVER)

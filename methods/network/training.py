@@ -45,33 +45,33 @@ def train(
     executor: Executor | None = None,
 ) -> Training:
     """Train on `values` (samples, inputs). The search holds samples of one group out together."""
-    random = np.random.default_rng(settings.seed)
+    rng = np.random.default_rng(settings.seed)
     present, classes = np.unique(classes, return_inverse=True)
     limit = _sample_limit(values.shape[1], len(present), settings)
-    kept, weights = thin(classes, limit, random)
+    kept, weights = thin(classes, limit, rng)
     values, classes, groups = values[kept].astype(np.float64), classes[kept], groups[kept]
     weights = weights * np.maximum(1, LEAST_SHARE * weights.sum() / np.bincount(classes, weights))[classes]
     varying = np.ptp(values, axis=0) > 0
     centre, spread = values.mean(axis=0), np.where(varying, values.std(axis=0), 1.0)
     features = ((values - centre) / spread)[:, varying]
 
-    few, few_weights = thin(classes, max(min(SEARCH_SAMPLES, limit // 3), 3 * len(present)), random)
-    folds = inner_folds(classes[few], groups[few], random)
+    few, few_weights = thin(classes, max(min(SEARCH_SAMPLES, limit // 3), 3 * len(present)), rng)
+    folds = inner_folds(classes[few], groups[few], rng)
     antigen, transform = _choose_inputs(
-        features[few], classes[few], weights[few] * few_weights, folds, settings, random, progress, executor
+        features[few], classes[few], weights[few] * few_weights, folds, settings, rng, progress, executor
     )
     progress(0.05)
     if settings.optimiser is Optimiser.NONE:
-        design = antigen.newborn(usual_size(antigen.inputs, settings), USUAL_DECAY, random)
+        design = antigen.newborn(usual_size(antigen.inputs, settings), USUAL_DECAY, rng)
         history: list[Generation] = []
     else:
-        design, history = Search(antigen, settings, transform is None, random, executor).run(progress.part(0.05, 0.6))
+        design, history = Search(antigen, settings, transform is None, rng, executor).run(progress.part(0.05, 0.6))
 
     if transform is not None:
         features = product(features, transform, progress)
     batch = make_batch(features, classes, weights, len(present))
     few_groups = len(np.unique(groups)) < FEW_GROUPS * len(present)
-    committee = train_committee(design, antigen, batch, few_groups, settings, random, progress.part(0.6, 1), executor)
+    committee = train_committee(design, antigen, batch, few_groups, settings, rng, progress.part(0.6, 1), executor)
 
     merged = merge(committee, design.first_output)
     inward = merged[:-1, : antigen.inputs]
@@ -101,7 +101,7 @@ def _choose_inputs(
     weights: np.ndarray,
     folds: np.ndarray,
     settings: SearchSettings,
-    random: np.random.Generator,
+    rng: np.random.Generator,
     progress: Progress,
     executor: Executor | None,
 ) -> tuple[Antigen, np.ndarray | None]:
@@ -111,6 +111,6 @@ def _choose_inputs(
         return plain, None
     transform = spectral_transform(standard, classes, progress)
     spectral = Antigen(product(standard, transform, progress), classes, weights, folds, progress)
-    probes = [each.newborn(usual_size(plain.inputs, settings), USUAL_DECAY, random) for each in (plain, spectral)]
+    probes = [each.newborn(usual_size(plain.inputs, settings), USUAL_DECAY, rng) for each in (plain, spectral)]
     before, after = mapper(executor)(Antigen.mature, (plain, spectral), probes, [3 * BURST] * 2)
     return (spectral, transform) if after.accuracy > before.accuracy + SPECTRAL_GAIN else (plain, None)

@@ -12,8 +12,8 @@ from .problem import Problem
 class Breeder:
     """The traditional operators: roulette selection, fixed rates, one-point crossover and random new genes."""
 
-    def __init__(self, problem: Problem, random: np.random.Generator) -> None:
-        self.problem, self.random = problem, random
+    def __init__(self, problem: Problem, rng: np.random.Generator) -> None:
+        self.problem, self.random = problem, rng
 
     def founders(self) -> np.ndarray:
         """Two conditions on average, since a long random rule applies nowhere."""

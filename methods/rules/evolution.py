@@ -19,11 +19,11 @@ _HEAD_START = 0.05  # of the generations: the populations try alone, since they 
 class Evolution:
     def __init__(self, problem: Problem, adaptive: bool, enhanced: bool) -> None:
         """`enhanced` adds what the paper lacks: repeated children are mutated again, and good rules are extended."""
-        self._problem, self._random = problem, np.random.default_rng(problem.settings.seed)
+        self._problem, self._rng = problem, np.random.default_rng(problem.settings.seed)
         self.archive = Archive(problem)
         self._extender = Extender(problem, self.archive) if enhanced else None
         self._born = KeyIndex() if enhanced else None
-        self._breeders = [kind(problem, self._random) for kind in ((Explorer, Refiner) if adaptive else (Breeder,) * 2)]
+        self._breeders = [kind(problem, self._rng) for kind in ((Explorer, Refiner) if adaptive else (Breeder,) * 2)]
         self._scored = self._generation = 0
         self._genes = np.array([breeder.founders() for breeder in self._breeders])  # (2, population, length)
         self._fitness = self._score(self._genes)
@@ -62,8 +62,8 @@ class Evolution:
     def _exchange(self) -> None:
         """The populations swap their best, and a random number of others."""
         size = self._genes.shape[1]
-        count = 1 + self._random.integers(int(_MOST_MIGRANTS * size) + 1)
-        turns = self._random.random(self._fitness.shape)
+        count = 1 + self._rng.integers(int(_MOST_MIGRANTS * size) + 1)
+        turns = self._rng.random(self._fitness.shape)
         turns[[0, 1], self._fitness.argmax(axis=1)] = -1
         one, other = np.argsort(turns, axis=1)[:, :count]
         for values in self._genes, self._fitness:

@@ -47,10 +47,10 @@ def perturbation(response: Response, pixels: Pixels) -> np.ndarray:
     return _mean_rise(response, pixels, (np.full(response.inputs.shape, sign * PERTURBATION) for sign in (1, -1)))
 
 
-def permutation(response: Response, pixels: Pixels, random: np.random.Generator) -> np.ndarray:
+def permutation(response: Response, pixels: Pixels, rng: np.random.Generator) -> np.ndarray:
     """The rise in error when a band takes its value from another pixel."""
     inputs, chances = response.inputs.astype(np.float32), pixels.weights / pixels.weights.sum()
-    donors = (random.choice(len(chances), len(chances), p=chances) for _ in range(PERMUTATIONS))
+    donors = (rng.choice(len(chances), len(chances), p=chances) for _ in range(PERMUTATIONS))
     return _mean_rise(response, pixels, (inputs.take(each, axis=1) - inputs for each in donors))
 
 
@@ -59,7 +59,7 @@ def _mean_rise(response: Response, pixels: Pixels, trials: Iterable[np.ndarray])
 
 
 def measure(
-    kind: Measure, network: Network, pixels: Pixels, random: np.random.Generator, progress: Progress
+    kind: Measure, network: Network, pixels: Pixels, rng: np.random.Generator, progress: Progress
 ) -> np.ndarray:
     """(inputs, 1 + classes): overall, then by class."""
     inward, outward = network.hidden_weights, network.output_weights
@@ -76,7 +76,7 @@ def measure(
     elif kind is Measure.PERTURBATION:
         by_class = perturbation(response, pixels)
     elif kind is Measure.PERMUTATION:
-        by_class = permutation(response, pixels, random)
+        by_class = permutation(response, pixels, rng)
     else:
         by_class, sizes = derivatives(response, pixels, 1 if kind is Measure.RUCK else 2, progress), np.ones_like(sizes)
     return np.column_stack([np.average(by_class, axis=1, weights=sizes), by_class])

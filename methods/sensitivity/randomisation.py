@@ -20,11 +20,11 @@ STEPS = 60
 
 def p_values(pixels: Pixels, seed: int, progress: Progress, executor: Executor | None = None) -> np.ndarray:
     """One for each band, not corrected for their number. Classes are shuffled among whole blocks."""
-    random = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     pixels = pixels.thinned().standardised()
     _, first, block = np.unique(pixels.blocks, return_index=True, return_inverse=True)
-    labellings = [pixels.classes, *(random.permutation(pixels.classes[first])[block] for _ in range(SHUFFLES))]
-    start = random_weights(HIDDEN, pixels.bands, pixels.class_count, random)
+    labellings = [pixels.classes, *(rng.permutation(pixels.classes[first])[block] for _ in range(SHUFFLES))]
+    start = random_weights(HIDDEN, pixels.bands, pixels.class_count, rng)
     found = []
     for each in mapper(executor)(partial(_olden_shares, pixels, start, progress), labellings):
         found.append(each)

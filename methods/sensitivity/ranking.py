@@ -61,10 +61,10 @@ def rank_bands(
     pixels: Pixels, settings: SensitivitySettings, progress: Progress, executor: Executor | None = None
 ) -> Ranking:
     job = partial(_one_run, pixels.thinned().standardised(), settings, progress.part(0, 0))
-    random, most = np.random.default_rng(settings.search.seed), settings.runs or MOST_RUNS
+    rng, most = np.random.default_rng(settings.search.seed), settings.runs or MOST_RUNS
     runs: list[np.ndarray] = []
     while len(runs) < most:
-        for run in mapper(executor)(job, random.spawn(settings.runs or RUNS_AT_ONCE)):
+        for run in mapper(executor)(job, rng.spawn(settings.runs or RUNS_AT_ONCE)):
             runs.append(run)
             progress(len(runs) / most)
         if Ranking(np.array(runs)).stability >= STEADY:
@@ -72,26 +72,24 @@ def rank_bands(
     return Ranking(np.array(runs))
 
 
-def _one_run(
-    pixels: Pixels, settings: SensitivitySettings, progress: Progress, random: np.random.Generator
-) -> np.ndarray:
+def _one_run(pixels: Pixels, settings: SensitivitySettings, progress: Progress, rng: np.random.Generator) -> np.ndarray:
     """The search leaves a network for each fold. Each is trained to the end and measured."""
-    folds = inner_folds(pixels.classes, pixels.groups, random)
-    design = _design(pixels, folds, settings.search, random, progress)
+    folds = inner_folds(pixels.classes, pixels.groups, rng)
+    design = _design(pixels, folds, settings.search, rng, progress)
     # Only a rise in error needs pixels held out. The other measures repeat much better when networks see them all.
     parts = splits(folds) if settings.measure in BY_ERROR else [(np.ones(len(folds), bool),) * 2] * len(design.weights)
     measured = []
     for start, (training, judging) in zip(design.weights, parts, strict=True):
         weights = fit(start, pixels.where(training).batch(), design.decay, design.muted, FINAL_STEPS, progress)
         network = as_network(weights, pixels.bands, pixels.class_count)
-        measured.append(measure(settings.measure, network, pixels.where(judging), random, progress))
+        measured.append(measure(settings.measure, network, pixels.where(judging), rng, progress))
     return shares(np.sum(measured, axis=0))
 
 
 def _design(
-    pixels: Pixels, folds: np.ndarray, search: SearchSettings, random: np.random.Generator, progress: Progress
+    pixels: Pixels, folds: np.ndarray, search: SearchSettings, rng: np.random.Generator, progress: Progress
 ) -> Antibody:
     antigen = Antigen(pixels.values, pixels.classes, pixels.weights, folds, progress)
     if search.optimiser is Optimiser.NONE:
-        return antigen.newborn(usual_size(pixels.bands, search), USUAL_DECAY, random)
-    return Search(antigen, search, may_mute=False, random=random).run(progress)[0]  # a muted band has no rank
+        return antigen.newborn(usual_size(pixels.bands, search), USUAL_DECAY, rng)
+    return Search(antigen, search, may_mute=False, rng=rng).run(progress)[0]  # a muted band has no rank

@@ -37,13 +37,13 @@ def select_bands(
     pixels: Pixels, wanted: int, seed: int, progress: Progress, executor: Executor | None = None
 ) -> Selection:
     """`wanted` bands or, with 0, the fewest that keep the accuracy. Some class must have two pixels."""
-    random = np.random.default_rng(seed)
+    rng = np.random.default_rng(seed)
     pixels, counts = pixels.thinned(), schedule(pixels.bands, wanted)
-    folds = deal_folds(pixels.classes, cut_dominant_groups(pixels.classes, pixels.blocks, FOLDS), FOLDS, random)
+    folds = deal_folds(pixels.classes, cut_dominant_groups(pixels.classes, pixels.blocks, FOLDS), FOLDS, rng)
     # The first elimination holds nothing out, and is the one that chooses.
     held_out = [np.zeros(len(folds), bool), *(folds == fold for fold in range(folds.max() + 1))]
     trials = []
-    for trial in mapper(executor)(partial(_trial, pixels, counts, progress), held_out, random.spawn(len(held_out))):
+    for trial in mapper(executor)(partial(_trial, pixels, counts, progress), held_out, rng.spawn(len(held_out))):
         trials.append(trial)
         progress(len(trials) / len(held_out))
 
@@ -57,13 +57,13 @@ def select_bands(
 
 
 def _trial(
-    pixels: Pixels, counts: list[int], progress: Progress, held_out: np.ndarray, random: np.random.Generator
+    pixels: Pixels, counts: list[int], progress: Progress, held_out: np.ndarray, rng: np.random.Generator
 ) -> tuple[dict[int, np.ndarray], np.ndarray]:
     """The bands left at each count, and (2, counts, held-out pixels): whether each is right, and its Brier score."""
     seen = pixels.where(~held_out)
     unseen = pixels.where(held_out).standardised(seen)
     truth = np.arange(pixels.class_count)[:, None] == unseen.classes
-    elimination = Elimination(seen.standardised(), INNER_FOLDS if held_out.any() else CHOOSING_FOLDS, random, progress)
+    elimination = Elimination(seen.standardised(), INNER_FOLDS if held_out.any() else CHOOSING_FOLDS, rng, progress)
     left, scores = {}, []
     for bands in elimination.rounds(counts):
         left[len(bands)] = bands

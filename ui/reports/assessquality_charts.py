@@ -43,9 +43,9 @@ def clouds(graded: Sequence[tuple[Product, Verdict]]) -> Figure:
     ):
         axes.fill_between(scores, curve, color=_paint(grade), alpha=0.22, linewidth=0)
         axes.text(middle, 1.04, tr(name), ha="center", fontsize=9)
-    random, handles, labels = np.random.default_rng(0), [], []
+    rng, handles, labels = np.random.default_rng(0), [], []
     for (product, verdict), colour in zip(graded, _DROP_COLOURS, strict=False):
-        axes.scatter(*forward(verdict.cloud, _DROPS, random), s=3, color=colour, alpha=0.6, linewidths=0)
+        axes.scatter(*forward(verdict.cloud, _DROPS, rng), s=3, color=colour, alpha=0.6, linewidths=0)
         axes.vlines(verdict.cloud.ex, 0, 1, color=colour, linewidth=0.8)  # a cloud with no spread has no other mark
         handles.append(Patch(color=colour))
         label = shortened(product.name, 24)
