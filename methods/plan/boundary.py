@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy import ndimage
@@ -50,11 +50,12 @@ def find_boundary(overview: np.ndarray, fills: np.ndarray, progress: Progress) -
             continue
         # Where the line runs along a fill of its own colour, only the fill can close the ring.
         solid = line | (strength > 0.8 * np.quantile(strength[line], 0.75))
+        own_fills = opened(solid, _WIDEST)
         for barrier in (line,) if hue == _BLACK else (line, solid):
             for inside in _enclosures(barrier, fills, progress):
-                inside = _with_whole_fills(inside, opened(solid, _WIDEST))
+                inside = _with_whole_fills(inside, own_fills)
                 if boundary := _judged(inside, line, fills, strength, hue):
-                    found.append(boundary)
+                    found.append(replace(boundary, inside=inside | _hidden_blocks(inside, own_fills, fills)))
             if found and found[-1].hue == hue:
                 break
     return max(found, key=lambda each: each.score, default=None)
@@ -113,6 +114,15 @@ def _with_whole_fills(inside: np.ndarray, fills: np.ndarray) -> np.ndarray:
     patches = components(fills)[0]
     shares = (np.bincount(patches.ravel(), inside.ravel()) / np.bincount(patches.ravel()))[patches]
     return np.where(fills & (np.abs(shares - 0.5) > 0.15), shares > 0.5, inside)
+
+
+def _hidden_blocks(inside: np.ndarray, own_fills: np.ndarray, fills: np.ndarray) -> np.ndarray:
+    """If all that lies just beyond the ring has the line's colour, the ring lost the line there and cut a corner."""
+    beside = fills & highest(inside, 2 * _GAPS[-1]) & ~highest(inside, _WIDEST)
+    if (beside & own_fills).sum() <= 0.7 * beside.sum():
+        return np.zeros_like(inside)
+    patches = components(own_fills)[0]
+    return np.isin(patches, patches[beside & own_fills])
 
 
 def _judged(inside: np.ndarray, line: np.ndarray, fills: np.ndarray, strength: np.ndarray, hue: int) -> Boundary | None:

@@ -12,6 +12,8 @@ from .colours import SAME
 from .filters import blurred, closed, highest, luma, opened, roughness
 from .reading import SMALLEST_ODD_SEED, SMALLEST_SEED, Reading
 
+_PAPER_LUMA = 235
+
 
 class Cracks(NamedTuple):
     """Pixel sides between two cells. One starts at the corner (x, y) and runs down if `upright`, else to the right."""
@@ -92,6 +94,9 @@ def _seeds(picture: np.ndarray, light: np.ndarray, reading: Reading) -> tuple[np
     busy = ~highest(opened(flat, 1), reading.sizes.clearing) & (value >= closed(value, line) // 4 * 3)
     seeds = np.zeros(light.shape, np.uint8)
     kernels.seed_colours(picture, reading.fills, flat, brightest - value <= brightest // 14, busy, seeds)
+    # A narrow strip of paper has no flat pixel. One that is a single pixel wide is a white line.
+    white = (light > _PAPER_LUMA) & (seeds == kernels.UNSEEDED)
+    seeds[1:, 1:][white[1:, 1:] & white[:-1, 1:] & white[1:, :-1] & white[:-1, :-1]] = reading.fills[0, -1, -1, -1]
     seeds[ink] = kernels.UNSEEDED
     return seeds, flat
 

@@ -22,11 +22,13 @@ def filled(overview: np.ndarray) -> np.ndarray:
 
 def map_body(overview: np.ndarray, fills: np.ndarray) -> np.ndarray:
     side = np.sqrt(fills.size)
-    fills = fills & ~_furniture(overview, fills)
+    furniture = _furniture(overview, fills)
+    fills = fills & ~furniture
     street = max(2, round(_STREET * side))
     patches = ndimage.label(fills)[0]
     if framed := _framed_map(overview, patches):
         return highest(ndimage.binary_fill_holes(patches == framed), 1)
+    fills |= opened(np.ptp(overview, axis=0) > 60, 1) & highest(fills, 2 * street) & ~furniture  # narrow verges
     bodies = ndimage.label(closed(np.pad(fills, street), street)[street:-street, street:-street])[0]
     areas = np.bincount(bodies.ravel())
     areas[0] = 0

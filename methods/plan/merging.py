@@ -200,15 +200,11 @@ def _cut_by_label(pairs: Neighbours, sizes: Sizes) -> np.ndarray:
     return (joins & (pairs.difference < np.where(hatched | crowded, 2 * SAME, SAME))) * pairs.length
 
 
-def _is_small(regions: Regions, sizes: Sizes) -> np.ndarray:
-    return (regions.area < sizes.letter**2) | (regions.width < 0.6 * sizes.stroke)
-
-
 def _fine_fills(regions: Regions, palette: np.ndarray, sizes: Sizes) -> np.ndarray:
     """The colours that the sheet draws in pieces as small as letters, as a city's plan does. Mostly there are none."""
     fills, distances = nearest(regions.colour.T, palette)
     areas = regions.area * ((distances < (2 * SAME) ** 2) & ~regions.outside & ~is_paper(regions.colour))
-    small = _is_small(regions, sizes) & ~_has_twin(regions)
+    small = (regions.area < sizes.letter**2) & ~_has_twin(regions)
     fine, whole = (np.bincount(fills, each, len(palette)) for each in (areas * small, areas))
     return palette[(fine > _FINE * whole) & (fine.sum() > _FINE * whole.sum())]
 
@@ -227,7 +223,8 @@ def _scraps(pairs: Neighbours, palette: np.ndarray, fine: np.ndarray, sizes: Siz
     """What is too small or thin for a parcel."""
     regions = pairs.regions
     road = is_paper(regions.colour) & (regions.area >= sizes.letter**2)
+    small = (regions.area < sizes.letter**2) | (regions.width < 0.8 * sizes.stroke)
     fringe = (regions.width < 2 * sizes.stroke) & (~_of_colour(regions, palette) | (regions.seeded < 0.3))
-    scrap = ((_is_small(regions, sizes) | fringe) & ~_of_colour(regions, fine) & ~road) | (regions.area < smallest)
+    scrap = ((small | fringe) & ~_of_colour(regions, fine) & ~road) | (regions.area < smallest)
     # Scraps that joined each other would add up to a parcel of no colour.
     return (scrap[pairs.own] & ~scrap[pairs.other]) * pairs.length * (1.5 - pairs.drawn) / (pairs.difference + 50)
