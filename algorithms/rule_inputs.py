@@ -85,7 +85,10 @@ def masked_features(run: Run) -> Iterator[QgsFeature]:
         yield from layers.features(run, "FEATURES")
         return
     source = layers.feature_source(run, "FEATURES")
-    left, bottom, right, top = source.sourceExtent().toRectF().getCoords()
+    extent = source.sourceExtent()
+    if extent.isNull():  # no feature has a geometry
+        return
+    left, bottom, right, top = extent.toRectF().getCoords()
     grid = Grid(1, 1, (left, right - left, 0, top, 0, bottom - top), layers.wkt(source.sourceCrs()))
     mask = layers.required_polygons(run, "MASK", grid)
     mask.require_overlap(grid, source.sourceName())

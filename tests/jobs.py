@@ -107,7 +107,9 @@ def assert_same(found, expected, tolerance=1e-6, but=()):
             rows = [
                 [{key: row[key] for key in row if key not in but} for row in each[name]] for each in (found, expected)
             ]
-            assert rows[0] == [pytest.approx(row, tolerance, tolerance) for row in rows[1]], name
+            assert len(rows[0]) == len(rows[1]), (name, *rows)
+            for row, other in zip(*rows, strict=True):
+                assert row == pytest.approx(other, tolerance, tolerance), (name, row, other)
         else:
             assert found[name] == pytest.approx(expected[name], tolerance, tolerance), name
 

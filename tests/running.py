@@ -40,7 +40,11 @@ def run_algorithm(folder, name, feedback=None, threads=2, **parameters):
     context.setProject(QgsProject.instance())
     context.setMaximumThreads(threads)
     plain = {key: _plain(value) for key, value in parameters.items()}
-    results = Results(processing.run(f"terrasift:{name}", plain, feedback=feedback, context=context))
+    try:
+        results = Results(processing.run(f"terrasift:{name}", plain, feedback=feedback, context=context))
+    finally:
+        # A refusal keeps the context alive, and GDAL crashes at exit if a VRT with a mask is still open.
+        context.temporaryLayerStore().removeAllMapLayers()
     results.log = "\n".join(feedback.lines)
     assert "Traceback" not in results.log
     return results

@@ -109,10 +109,10 @@ def test_an_output_on_part_of_an_input_or_on_another_output_is_refused(job, tmp_
 
 @pytest.mark.parametrize("name", ["applymodel"])
 def test_an_output_on_a_file_behind_a_vrt_is_refused(job, tmp_path):
-    inner, outer = tmp_path / "in" / "inner.vrt", tmp_path / "in" / "outer.vrt"
+    inner, outer = tmp_path / "inner.vrt", tmp_path / "outer.vrt"  # QGIS may store its statistics in these
     gdal.BuildVRT(str(inner), [str(job.inputs["INPUT"])]).Close()
     gdal.BuildVRT(str(outer), [str(inner)]).Close()
-    with refused("would overwrite “scene.tif”, which is also INPUT", tmp_path):
+    with refused("would overwrite “scene.tif”, which is also INPUT", tmp_path / "in"):
         job.run(tmp_path, INPUT=outer, OUTPUT=job.inputs["INPUT"])
 
 

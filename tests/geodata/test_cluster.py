@@ -4,6 +4,7 @@ from functools import partial
 
 import pytest
 from cluster import LoopbackCluster, read_here_only, slow_square, wait_until
+from jobs import ON_RASTERS, assert_same, make_job
 from qgis.core import QgsProcessingException
 from running import read_raster
 from synthetic import stripe_samples, striped_scene, write_features, write_raster
@@ -26,6 +27,14 @@ def job(tmp_path):
         "SAMPLES": write_features(tmp_path / "samples.gpkg", stripe_samples()),
         "FIELD": "class",
     }
+
+
+@pytest.mark.parametrize("name", ON_RASTERS)
+def test_results_equal_the_threaded_ones(provider, dask, tmp_path, name):
+    job, before = make_job(name, tmp_path / "in"), dask.tasks_done()
+    afar = job.outcome(tmp_path / "afar", SCHEDULER=dask.address)
+    assert_same(afar, job.outcome(tmp_path / "here"), tolerance=0)
+    assert dask.tasks_done() > before and "runs here" not in afar.log
 
 
 def test_a_relative_path_is_found_from_the_workers_folder(run, dask, job, tmp_path, monkeypatch):

@@ -58,6 +58,16 @@ def test_a_colour_is_missing_only_where_all_channels_are(work, tmp_path, nodata,
     assert (values[1:, 10:] == picture[:, 10:]).all()
 
 
+@pytest.mark.parametrize("shift", [0, 3], ids=["aligned", "warped"])
+def test_a_picture_may_have_a_black_and_a_white_collar(work, tmp_path, shift):
+    picture = np.tile(np.array([255, 212, 0], np.uint8)[:, None, None], (1, 40, 60))
+    picture[:, :5], picture[:, 5:10] = 0, 255
+    path = write_raster(tmp_path / "b.tif", picture, (ORIGIN[0] - shift, *TRANSFORM[1:]), nodata=0)
+    green = Source(str(path), "b", bands=(2,), extra_nodata=dict.fromkeys((1, 2, 3), ((255, 255),)))
+    values, valid = whole(open_stack([green], work, stacked(work, write_raster(tmp_path / "a.tif", RAMP))))
+    assert not valid[:10].any() and valid[10:].all() and (values[0, 10:] == 212).all()
+
+
 @pytest.mark.parametrize(
     "name",
     [
