@@ -6,7 +6,15 @@ import re
 
 from ..errors import Message, Refusal
 from ..geodata.legend import label_key
-from ..methods.cloud.scheme import CHINESE_NAMES, GRADE_WORDS, PAPER_WEIGHTS, Group, Weights, shares
+from ..methods.cloud.scheme import (
+    CHINESE_NAMES,
+    GRADE_WORDS,
+    PAPER_WEIGHTS,
+    SHORT_CHINESE_NAMES,
+    Group,
+    Weights,
+    shares,
+)
 from ..workflows.quality.products import Scores
 from .run import Run
 from .tables import Row, Sheet, column_key, read_table
@@ -114,7 +122,9 @@ def _holds_scores(sheet: Sheet, column: str) -> bool:
 def _spellings(weights: Weights) -> dict[str, str]:
     """Indicators by every name that they go by. The user's weights may add some of their own."""
     own = [indicator for group in weights.values() for indicator in group.indicators]
-    return {_key(key): key for key in (*CHINESE_NAMES, *own)} | {_key(name): key for key, name in CHINESE_NAMES.items()}
+    short = {_key(name): key for key, name in SHORT_CHINESE_NAMES.items()}
+    full = {_key(name): key for key, name in CHINESE_NAMES.items()}
+    return {_key(key): key for key in (*CHINESE_NAMES, *own)} | short | full
 
 
 def _key(name: str) -> str:

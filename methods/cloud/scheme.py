@@ -45,6 +45,24 @@ CHINESE_NAMES = {
     "logbook": "文档簿的正确性和完整性",
     "deliverables": "上交资料齐全性",
 }
+# What a Chinese report calls them, where that differs. Tables may use these in any language of QGIS.
+SHORT_CHINESE_NAMES = {
+    "resolution": "影像分辨率",
+    "tone": "色调与反差",
+    "sharpness": "色彩与清晰度",
+    "edge_grey": "边缘灰度",
+    "seams": "接边色调",
+    "format": "文件名与格式",
+    "currency": "数据现势性",
+    "crs": "坐标系统",
+    "control": "图廓点与控制点",
+    "extent": "图幅范围与漏洞",
+    "edge_match": "接边精度",
+    "annotation": "注记",
+    "margin": "图廓整饰",
+    "metadata": "元数据",
+    "logbook": "文档簿",
+}
 
 PASS_MARK = 60.0
 GRADES = {"excellent": 90.0, "good": 75.0, "qualified": PASS_MARK, "unqualified": 0.0}  # and their lowest scores

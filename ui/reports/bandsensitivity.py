@@ -113,7 +113,7 @@ def _largest_classes(study: BandStudy) -> np.ndarray:
 def _add_curve(page: Page, study: BandStudy) -> None:
     selection, count = study.selection, len(study.selection.bands)
     counts, accuracy = selection.counts, selection.accuracy
-    figure, axes = new_chart(tr("Bands"), tr("Held-out accuracy"), height=3)
+    figure, axes = new_chart(tr("Number of bands"), tr("Held-out accuracy"), height=3)
     low, high = np.clip([accuracy - selection.error, accuracy + selection.error], 0, 1)
     axes.fill_between(counts, low, high, color=BLUE, alpha=0.15, linewidth=0)
     axes.plot(counts, accuracy, ".-", color=BLUE)

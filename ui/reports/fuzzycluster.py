@@ -23,7 +23,7 @@ def cluster_report(result: Clustering, picture: np.ndarray) -> Page:
         tr("Clusters of {name}", name=result.scene.pixels.stack.name),
         f"{finding} {_reason(result.choice)}" if result.choice else finding,
     )
-    page.headline(tr("Clusters"), str(count))
+    page.headline(tr("Number of clusters"), str(count))
     page.headline(tr("Variance explained"), f"{explained:.1%}")
     page.headline(tr("Mean top membership"), f"{np.average(found.top, weights=points.weights):.2f}")
     page.heading(tr("Map"))
@@ -102,7 +102,7 @@ def _add_choice(page: Page, choice: Choice) -> None:
             share=ENOUGH_EXPLAINED,
         )
     )
-    figure, axes = new_chart(tr("Clusters"))
+    figure, axes = new_chart(tr("Number of clusters"))
     counts, trials = list(choice.trials), choice.trials.values()
     axes.bar(counts, [trial.valley for trial in trials], color=ORANGE, label=tr("Shallowest dip"))
     axes.plot(counts, [trial.explained for trial in trials], "o-", color=BLUE, ms=4, label=tr("Variance explained"))
