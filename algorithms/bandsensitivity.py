@@ -67,12 +67,7 @@ class BandSensitivity(Algorithm):
                     0,
                     100,
                 ),
-                p.choice(
-                    "OPTIMISER",
-                    tr("Optimiser"),
-                    tr("How the network's size, weight decay and starting weights are searched for."),
-                    [tr("Immune genetic"), tr("Simple genetic"), tr("None")],
-                ),
+                p.optimiser(),
             ),
             *p.limits(),
             *p.seed(),

@@ -56,12 +56,7 @@ class Classify(Algorithm):
                     1,
                     MAX_WINDOW,
                 ),
-                p.choice(
-                    "OPTIMISER",
-                    tr("Optimiser"),
-                    tr("How the network's size, weight decay and starting weights are searched for."),
-                    [tr("Immune genetic"), tr("Simple genetic"), tr("None")],
-                ),
+                p.optimiser(),
                 p.integer(
                     "POPULATION", tr("Population"), tr("Networks in each generation."), search.population, 4, 200
                 ),

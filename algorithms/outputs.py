@@ -198,7 +198,7 @@ class Outputs:
 def vector_layer(
     algorithm: QgsProcessingAlgorithm, parameters: dict[str, Any], name: str, context: QgsProcessingContext
 ) -> QgsMapLayer | None:
-    value = parameters.get(name)
+    value: Any = parameters.get(name)
     whole = value.source if hasattr(value, "selectedFeaturesOnly") else value
     return algorithm.parameterAsVectorLayer({name: whole}, name, context)
 

@@ -100,6 +100,11 @@ def seed() -> list[Any]:
     return advanced(integer("SEED", tr("Random seed"), tip, 0))
 
 
+def optimiser() -> Any:
+    tip = tr("How the network's size, weight decay and starting weights are searched for.")
+    return choice("OPTIMISER", tr("Optimiser"), tip, [tr("Immune genetic"), tr("Simple genetic"), tr("None")])
+
+
 def scheduler() -> list[Any]:
     tip = tr("The address of your Dask scheduler, such as tcp://host:8786. Empty works on this computer's threads.")
     return advanced(text("SCHEDULER", tr("Dask scheduler"), tip))

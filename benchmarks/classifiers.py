@@ -1,7 +1,6 @@
 """Accuracy beside scikit-learn's classifiers, on the same five folds of whole polygons or spatial blocks."""
 
 import argparse
-import time
 import warnings
 from concurrent.futures import ThreadPoolExecutor
 
@@ -59,18 +58,16 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", default=list(POLYGONS | RASTERS))
     warnings.filterwarnings("ignore", module="sklearn")  # the default MLP stops at its iteration limit
-    print("| Set | Splits | TerraSift | Random forest | Tuned SVM | MLP | Lead on the best | Five folds |")
-    print("|---" * 8 + "|")
+    print("| Set | Splits | TerraSift | Random forest | Tuned SVM | MLP | Lead on the best |")
+    print("|---" * 7 + "|")
     with ThreadPoolExecutor(CORES) as pool:
         for name in parser.parse_args().sets:
             data = load(name)
             seeds = range(3 if name in POLYGONS else 1)  # with few polygons, the split matters more
-            start = time.perf_counter()
             own = np.mean([own_accuracy(data, seed, pool) for seed in seeds])
-            seconds = (time.perf_counter() - start) / len(seeds)
             peers = [np.mean([peer_accuracy(fit, data, s, pool) for s in seeds]) for fit in (forest, svm, perceptron)]
             scores = " | ".join(f"{score:.1f}" for score in (own, *peers))
-            print(f"| {name} | {len(seeds)} | {scores} | {own - max(peers):+.1f} | {seconds:.1f} s |", flush=True)
+            print(f"| {name} | {len(seeds)} | {scores} | {own - max(peers):+.1f} |", flush=True)
 
 
 if __name__ == "__main__":

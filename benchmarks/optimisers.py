@@ -16,15 +16,19 @@ NAMES = {Optimiser.IMMUNE: "immune genetic", Optimiser.SIMPLE: "simple genetic",
 
 
 def trial(training, test, settings, pool):
-    start = time.perf_counter()
+    start = time.process_time()
     network = training.train(settings, pool).network
-    return time.perf_counter() - start, network.hidden, test.accuracy(network)
+    return time.process_time() - start, network.hidden, test.accuracy(network)
 
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="*", default=["statlog_landsat", "indian_pines"], help="sets with a test.tif")
-    print("| Set | Search | Mean | Deviation | Range | Seeds 0 to 4 | Hidden units | Time |\n" + "|---" * 8 + "|")
+    print(
+        "| Set | Search | Mean | Deviation | Range | Seeds 0 to 4 | Hidden units | Processor time |\n"
+        + "|---" * 8
+        + "|"
+    )
     with ThreadPoolExecutor(CORES) as pool:
         load(next(iter(POLYGONS))).train(SearchSettings(), pool)  # compile
         for name in parser.parse_args().sets:

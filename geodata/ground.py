@@ -49,6 +49,14 @@ class Ground:
         return result
 
 
+def pixel_size(grid: Grid) -> tuple[float, float] | None:
+    """Width and height in metres, at the grid's centre. None with no CRS, or where the centre is off the globe."""
+    if not grid.crs:
+        return None
+    width, height, _ = _measure(grid.part(Window(grid.width // 2, grid.height // 2, 1, 1)), 1).ravel().tolist()
+    return (width, height) if width > 0 and height > 0 else None
+
+
 def _between(start: int, count: int, size: int, nodes: int) -> tuple[np.ndarray, np.ndarray]:
     """For each pixel centre, the node before it and the share of the way to the next."""
     place = (np.arange(start, start + count) + 0.5) * (nodes - 1) / size

@@ -77,7 +77,7 @@ def crossing(lines: Sequence[np.ndarray]) -> np.ndarray:
         near = (earlier[0] < right) & (earlier[1] > left) & (earlier[2] < top) & (earlier[3] > bottom)
         for other in np.flatnonzero(near):
             if shapes[index].Crosses(shapes[other]) or shapes[index].Equals(shapes[other]):
-                found[[index, other]] = True
+                found[index] = found[other] = True
     return found
 
 

@@ -35,7 +35,8 @@ def predict(network: Network, values: np.ndarray, confidence: bool = False, prob
     top = np.empty((int(confidence), padded), np.float32)
     shares = np.empty((network.classes if probabilities else 0, padded), np.float32)
     centre, gain, hidden_layer, output_layer = _in_float32(network)
-    scratch = [aligned(rows, WIDTH) for rows in (network.inputs, len(hidden_layer), len(output_layer), 1)]
+    scaled, hidden, scores = (aligned(len(rows), WIDTH) for rows in (centre, hidden_layer, output_layer))
+    scratch = scaled, hidden, scores, aligned(1, WIDTH)
     _classify(values, centre, gain, hidden_layer, output_layer, network.classes, *scratch, classes, top, shares)
     return Prediction(
         classes[:pixels],

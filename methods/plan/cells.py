@@ -28,7 +28,7 @@ class Cracks(NamedTuple):
     darkest: np.ndarray  # the luma of the pixels across it
     lightest: np.ndarray
 
-    def subset(self, chosen: np.ndarray) -> Cracks:
+    def subset(self, chosen: np.ndarray | slice) -> Cracks:
         return Cracks(*(each[chosen] for each in self))
 
 

@@ -35,8 +35,8 @@ def seed_colours(
 
 
 @kernel(inline=True)
-def _between(picture: np.ndarray, y: int, x: int, down: int, across: int) -> bool:
-    before = after = onward = 0
+def _between(picture: np.ndarray, y: int, x: int, down: int, across: int) -> bool | np.bool_:
+    before = after = onward = np.int32(0)
     for channel in range(3):
         rise = np.int32(picture[channel, y, x]) - np.int32(picture[channel, y - down, x - across])
         further = np.int32(picture[channel, y + down, x + across]) - np.int32(picture[channel, y, x])

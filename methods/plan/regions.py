@@ -94,7 +94,8 @@ class Regions:
     @property
     def perimeter(self) -> np.ndarray:
         borders = self.borders
-        return sum(np.bincount(side, borders.length, len(self)) for side in (borders.first, borders.second)) + 1e-9
+        one, other = (np.bincount(side, borders.length, len(self)) for side in (borders.first, borders.second))
+        return one + other + 1e-9
 
     @property
     def width(self) -> np.ndarray:
@@ -120,7 +121,7 @@ class Regions:
     def _measured_borders(self, cells: Cells) -> tuple[bool, Borders]:
         """A line divides two parcels if it is about as strong as the outlines between different fills."""
         cracks = cells.cracks
-        sample = cracks.subset(np.s_[:: 1 + len(cracks.x) // 50_000])
+        sample = cracks.subset(slice(None, None, 1 + len(cracks.x) // 50_000))
         sample = sample.subset(~(self.outside[sample.before] | self.outside[sample.after]))
         black = float(np.quantile(sample.darkest, 0.02)) * 0.8 if len(sample.x) else 0.0
         light = self._colours @ LUMA
@@ -138,7 +139,7 @@ class Regions:
         bar = 0.55 * usual if outlined else _PLAIN_LINE
         parts = []
         for start in range(0, len(cracks.x) + 1, _CHUNK):
-            part = cracks.subset(np.s_[start : start + _CHUNK])
+            part = cracks.subset(slice(start, start + _CHUNK))
             x, y = part.x + 0.5 * ~part.upright, part.y + 0.5 * part.upright
             sums = np.array(
                 [np.ones(len(x)), strength(*part[-4:]) > bar, part.clear / clear, x, y, x * x, x * y, y * y]

@@ -4,8 +4,9 @@ import numpy as np
 
 from ...kernel import kernel
 from ..network.activation import exp, tanh
-from ..network.backpropagation import aligned, padded
+from ..network.backpropagation import padded
 from ..network.lanes import WIDTH, load, multiply_add, repeat, store, where_greater
+from ..network.layers import aligned
 from ..network.network import Network
 
 _LEAST_PROBABILITY = 1e-7  # so that one hopeless pixel cannot outweigh all the others

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from mlxtend.frequent_patterns import apriori, association_rules
 
-from terrasift.benchmarks.rules_problems import (
+from benchmarks.rules_problems import (
     fimi_table,
     independent_layers,
     planted_table,

@@ -9,7 +9,7 @@ from sklearn.model_selection import GridSearchCV, KFold
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
 
-from terrasift.benchmarks.bands_cubes import KINDS, NOISE, planted
+from benchmarks.bands_cubes import KINDS, NOISE, planted
 from terrasift.methods.sensitivity.elimination import Elimination, schedule
 from terrasift.methods.sensitivity.pixels import Pixels
 from terrasift.methods.sensitivity.randomisation import p_values

@@ -1,7 +1,7 @@
 import sys
 
 import pytest
-from product import CHECKOUT, once, succeed
+from product import CHECKOUT, as_developer, once, succeed
 
 
 @pytest.fixture(scope="session")
@@ -9,7 +9,7 @@ def demo(tmp_path_factory):
     """What `make demo` leaves in build/demo."""
 
     def make(folder):
-        succeed(sys.executable, "-m", "scripts.demo", "--folder", folder / "build" / "demo", cwd=CHECKOUT)
+        as_developer("python", "-m", "scripts.demo", "--folder", folder / "build" / "demo", cwd=CHECKOUT)
 
     return once(tmp_path_factory, "demo", make) / "build" / "demo"
 

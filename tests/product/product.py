@@ -30,6 +30,12 @@ def succeed(*command, **options):
     return done.stdout
 
 
+def as_developer(*command, **options):
+    """In the checkout's own profile, which pytest-qgis hides."""
+    environment = {name: value for name, value in os.environ.items() if name != "QGIS_OPTIONS_PATH"}
+    return succeed(CHECKOUT / "scripts" / "run", *command, env=environment, **options)
+
+
 def fresh_profile(folder):
     """The environment of a QGIS that knows nothing of the checkout, and its plugin folder."""
     environment = {name: value for name, value in os.environ.items() if name != "QGIS_PLUGINPATH"}

@@ -23,7 +23,7 @@ def test_a_new_user_in_the_desktop(provider, dist, demo, tmp_path):
         "FIELD": "class",
         "CONFIDENCE": "TEMPORARY_OUTPUT",
     }
-    sheet = {"INPUT": demo / "plans" / "sheet.tif", "LEGEND": demo / "plans" / "legend.csv"}
+    sheet = {"INPUT": demo / "plans" / "sheet.jpg", "LEGEND": demo / "plans" / "legend.csv"}
     request = {"zip": next(dist.glob("*.zip")), "runs": [("classify", scene), ("plantoload", sheet)]}
     (tmp_path / "request.json").write_text(json.dumps(request, default=str), encoding="utf-8")
     environment = fresh_profile(tmp_path)[0] | {"QT_QPA_PLATFORM": "xcb", "TERRASIFT_DESKTOP": str(tmp_path)}

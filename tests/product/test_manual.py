@@ -5,7 +5,7 @@ import shutil
 import sys
 
 import pytest
-from product import CHECKOUT, code_blocks, succeed
+from product import CHECKOUT, as_developer, code_blocks, succeed
 
 from scripts import reference
 
@@ -19,11 +19,9 @@ def examples(page):
 @pytest.mark.parametrize("page", [page for page in PAGES if examples(page) or code_blocks(page, "python")])
 def test_the_examples_run(demo, tmp_path, page):
     shutil.copytree(demo, tmp_path / "build" / "demo")
-    (tmp_path / "scripts").mkdir()
-    (tmp_path / "scripts" / "run").write_text('#!/bin/sh\nexec "$@"\n')  # this test is already in the environment
-    (tmp_path / "scripts" / "run").chmod(0o755)
+    (tmp_path / "scripts").symlink_to(CHECKOUT / "scripts")
     for block in examples(page):
-        assert "Results" in succeed("bash", "-ec", block, cwd=tmp_path)
+        assert "Results" in as_developer("bash", "-ec", block, cwd=tmp_path)
     if blocks := code_blocks(page, "python"):
         assert succeed(sys.executable, "-c", "\n".join(blocks), cwd=tmp_path)
 

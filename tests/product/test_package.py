@@ -28,7 +28,7 @@ def installed(archive, tmp_path_factory):
     environment, plugins = fresh_profile(folder)
     archive.extractall(plugins)
     succeed("qgis_process", "plugins", "enable", "terrasift", env=environment, cwd=folder)
-    return lambda model, **inputs: qgis_process(model, inputs, env=environment, cwd=folder)
+    return lambda name, **inputs: qgis_process(name, inputs, env=environment, cwd=folder)
 
 
 def test_the_zip_meets_the_plugin_repositorys_rules(archive, dist, tmp_path):
@@ -74,14 +74,18 @@ def test_the_manuals_pip_commands_install_the_plugin(dist, tmp_path, source):
 
 
 def test_loading_the_plugin_imports_nothing_heavy():
-    script = (
-        "import os, sys; from qgis.core import QgsApplication; application = QgsApplication([], False); "
-        "from terrasift.plugin import Plugin; Plugin(None).initProcessing(); print(*sys.modules, flush=True); "
-        "os._exit(0)"
-    )
+    script = """
+import os, sys
+from qgis.core import QgsApplication
+application, before = QgsApplication([], False), set(sys.modules)
+from terrasift.plugin import Plugin
+Plugin(None).initProcessing()
+print(*set(sys.modules) - before, flush=True)
+os._exit(0)
+"""
     loaded = set(succeed(sys.executable, "-c", script).split())
     assert "terrasift.algorithms.classify" in loaded
-    assert not loaded & {"numpy", "numba", "scipy", "matplotlib", "jinja2", "distributed", "osgeo"}
+    assert {name.partition(".")[0] for name in loaded} - sys.stdlib_module_names <= {"terrasift", "qgis", "PyQt5"}
 
 
 def test_scene_to_accuracy(installed, tmp_path):
@@ -108,7 +112,7 @@ def test_scene_to_rules(installed, demo, tmp_path):
 
 
 def test_plan_to_load(installed, demo, tmp_path):
-    sheet = {"INPUT": demo / "plans" / "sheet.tif", "LEGEND": demo / "plans" / "legend.csv"}
+    sheet = {"INPUT": demo / "plans" / "sheet.jpg", "LEGEND": demo / "plans" / "legend.csv"}
     installed("plantoload", **sheet, parcel_loads=tmp_path / "load.gpkg")
     own, apart = ([row["load_mid_kw"] for row in read_rows(f / "load.gpkg")] for f in (tmp_path, demo / "plans"))
     assert own == pytest.approx(apart) and sum(own) > 0

@@ -55,10 +55,10 @@ def look_over(picture: Picture, work: Work) -> tuple[Sheet, Overview]:
     step, sizes = overview_step(grid.width, grid.height), Sizes(math.sqrt(grid.pixels))
     pair = np.empty((2, 3, -(-grid.height // step), -(-grid.width // step)), np.uint8)
     windows, noises = blocks_of(grid, step), []
-    for window, (part, noise) in zip(windows, work.map(partial(_look, picture, step, sizes), windows), strict=True):
+    for window, (part, patches) in zip(windows, work.map(partial(_look, picture, step, sizes), windows), strict=True):
         top, left = window.y // step, window.x // step
         pair[..., top : top + part.shape[2], left : left + part.shape[3]] = part
-        noises += noise
+        noises += patches
     noise = usual_noise(np.reshape(noises, (-1, 4)))
     flat = flat_pixels(blurred(pair[0]), noise[2]) if noise[2] > SAME / 3 else flat_pixels(pair[0])
     lighting = measure_lighting(pair[0], flat)

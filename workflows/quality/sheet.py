@@ -12,7 +12,7 @@ from ...errors import Refusal
 from ...geodata.blocks import BLOCK_PIXELS, Work
 from ...geodata.faults import reading
 from ...geodata.grid import Grid, Window
-from ...geodata.pixel_size import pixel_size
+from ...geodata.ground import pixel_size
 from ...geodata.source import Band, Source, bands_of
 from ...geodata.stack import Block, Stack, open_stack
 from ...methods.ortho.appearance import Rendering
