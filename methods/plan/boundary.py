@@ -69,7 +69,10 @@ def _thin_colour(strength: np.ndarray) -> np.ndarray:
 
 def _heavy_black(overview: np.ndarray, strength: np.ndarray, fills: np.ndarray) -> np.ndarray:
     """Outlines and lettering are black as well, so a black boundary is drawn heavier than they are."""
-    weight = highest(blurred((strength - opened(strength, _WIDEST))[None])[0], 1)
+    ground = opened(strength, _WIDEST)
+    # As a share of the way to black, or outlines would seem heavier around pale fills than around dark ones.
+    cover = (strength - ground).astype(np.uint16) * 255 // np.maximum(255 - ground, 64)
+    weight = highest(blurred(cover.astype(np.uint8)[None])[0], 1)
     black = (strength > 128) & (weight > 40) & (np.ptp(overview, axis=0) < 50)
     outlines = black & highest(fills, 1) & highest(~fills, 1)
     if not black.any():

@@ -13,6 +13,7 @@ from .filters import blurred, closed, highest, luma, opened, roughness
 from .reading import SMALLEST_ODD_SEED, SMALLEST_SEED, Reading
 
 _PAPER_LUMA = 235
+_BLUR = 3  # pixels on each side of an edge
 
 
 class Cracks(NamedTuple):
@@ -21,7 +22,7 @@ class Cracks(NamedTuple):
     x: np.ndarray
     y: np.ndarray
     upright: np.ndarray
-    shift: np.ndarray  # where the true edge lies, in sixteenths of a pixel to the right or down
+    shift: np.ndarray  # where the true edge lies, in sixteenths of a pixel to the right or down; known once stitched
     clear: np.ndarray  # the seeds among the pixels across it: many beside a line, few within lettering
     before: np.ndarray  # the cell to the left, or above
     after: np.ndarray
@@ -36,10 +37,15 @@ class Cells(NamedTuple):
     sums: np.ndarray  # (cells, 3, 4): of PIXELS, SEEDS and VIVID pixels, the weight and the red, green and blue
     outside: np.ndarray
     cracks: Cracks
+
+
+class Block(NamedTuple):
+    cells: Cells
+    mixed: np.ndarray  # (cracks, 3): the sum of the colours across each crack
     rims: tuple[np.ndarray, ...]  # cells of the row above, the column to the left, the last row and the last column
 
 
-def cut_cells(picture: np.ndarray, outside: np.ndarray, overdrawn: np.ndarray, reading: Reading) -> Cells:
+def cut_cells(picture: np.ndarray, outside: np.ndarray, overdrawn: np.ndarray, reading: Reading) -> Block:
     """The arrays have the reading's halo. `overdrawn` pixels hide what lies under them, as ink does."""
     for _ in range(reading.smoothing):
         picture = blurred(picture)
@@ -60,12 +66,8 @@ def cut_cells(picture: np.ndarray, outside: np.ndarray, overdrawn: np.ndarray, r
     beyond = np.zeros(count, bool)
     beyond[cells[outside[inner][core]]] = True
     rims = cells[0, 1:], cells[1:, 0], cells[-1, 1:], cells[1:, -1]
-    return Cells(
-        sums,
-        beyond,
-        _cracks(cells, picture, light, seeded, cell_colours(sums), reading),
-        tuple(rim.copy() for rim in rims),
-    )
+    cracks, mixed = _cracks(cells, picture, light, seeded, reading)
+    return Block(Cells(sums, beyond, cracks), mixed, tuple(rim.copy() for rim in rims))
 
 
 def components(values: np.ndarray) -> tuple[np.ndarray, int]:
@@ -119,20 +121,20 @@ def _grown(picture: np.ndarray, seeds: np.ndarray, last_sweeps: int) -> tuple[np
 
 
 def _cracks(
-    cells: np.ndarray, picture: np.ndarray, light: np.ndarray, seeded: np.ndarray, colours: np.ndarray, reading: Reading
-) -> Cracks:
-    parts, halo = [], reading.halo - reading.margin
+    cells: np.ndarray, picture: np.ndarray, light: np.ndarray, seeded: np.ndarray, reading: Reading
+) -> tuple[Cracks, np.ndarray]:
+    parts, mixed, halo = [], [], reading.halo - reading.margin
     for upright in False, True:
         after, before = cells[1:, 1:], cells[1:, :-1] if upright else cells[:-1, 1:]
         y, x = np.divmod(np.flatnonzero(before != after).astype(np.int32), after.shape[1])
         sides = before[y, x], after[y, x]
         places, step = (y + halo) * light.shape[1] + x + halo, 1 if upright else light.shape[1]
-        mixed = _across(picture, places, step, 3).sum(1) - 6 * reading.black
-        shift = _edge_shifts(mixed.T, *(colours[side] - reading.black for side in sides))
+        mixed.append(_across(picture, places, step, _BLUR).sum(1, dtype=np.int16).T)
+        shift = np.zeros(len(x), np.int8)
         clear = _across(seeded, places, step, 2 * reading.sizes.line + 3).sum(0, dtype=np.uint8)
         profile = _across(light, places, step, 2)
         parts.append((x, y, np.full(len(x), upright), shift, clear, *sides, profile.min(0), profile.max(0)))
-    return Cracks(*map(np.concatenate, zip(*parts, strict=True)))
+    return Cracks(*map(np.concatenate, zip(*parts, strict=True))), np.concatenate(mixed)
 
 
 def _across(image: np.ndarray, places: np.ndarray, step: int, reach: int) -> np.ndarray:
@@ -157,30 +159,33 @@ def cell_colours(sums: np.ndarray) -> np.ndarray:
     return source[:, 1:] / np.maximum(source[:, :1], 1)
 
 
-def stitched(blocks: list[Cells], corners: Sequence[tuple[int, int]], width: int, height: int) -> Cells:
+def stitched(blocks: list[Block], corners: Sequence[tuple[int, int]], width: int, height: int, black: float) -> Cells:
     """All blocks as one, emptying the list. Cell 0 is what lies beyond the sheet, and has cracks all round it."""
-    starts = np.cumsum([1] + [len(block.sums) for block in blocks]).tolist()
+    starts = np.cumsum([1] + [len(block.cells.sums) for block in blocks]).tolist()
     last_row, last_column = np.zeros(width, np.int32), np.zeros(height, np.int32)
-    links, parts = [(np.zeros(1, np.int32), np.zeros(1, np.int32))], []
+    links = [(np.zeros(1, np.int32), np.zeros(1, np.int32))]
     for block, (left, top), start in zip(blocks, corners, starts, strict=False):
         above, beside, bottom, right = (rim + start for rim in block.rims)
         columns, rows = slice(left, left + len(above)), slice(top, top + len(beside))
         links += [(above, last_row[columns].copy()), (beside, last_column[rows].copy())]
         last_row[columns], last_column[rows] = bottom, right
-        for values, offset in zip(block.cracks[:7], (left, top, False, 0, 0, start, start), strict=True):
-            values += offset
-        parts.append(block.cracks)
-    parts += [_rim(last_row, height, False), _rim(last_column, width, True)]
     cells = groups(starts[-1], *map(np.concatenate, zip(*links, strict=True)))
     sums = np.zeros((cells.max() + 1, 3, 4))
-    np.add.at(sums, cells[1:], np.concatenate([block.sums for block in blocks]))
+    np.add.at(sums, cells[1:], np.concatenate([block.cells.sums for block in blocks]))
     outside = np.zeros(len(sums), bool)
-    outside[cells[np.concatenate([[True], *(block.outside for block in blocks)])]] = True
-    blocks.clear()
+    outside[cells[np.concatenate([[True], *(block.cells.outside for block in blocks)])]] = True
+
+    colours, parts = cell_colours(sums) - black, []
+    for (left, top), start in zip(corners, starts, strict=False):
+        (_, _, cracks), mixed, _ = blocks.pop(0)
+        before, after = cells[cracks.before + start], cells[cracks.after + start]
+        shift = _edge_shifts(mixed - 2 * _BLUR * black, colours[before], colours[after])
+        shift[outside[before] | outside[after]] = 0
+        parts.append(cracks._replace(x=cracks.x + left, y=cracks.y + top, shift=shift, before=before, after=after))
+    parts += [_rim(cells[last_row], height, False), _rim(cells[last_column], width, True)]
     for index, part in enumerate(parts):
-        part = part._replace(before=cells[part.before], after=cells[part.after])
         parts[index] = part.subset(part.before != part.after)
-    return Cells(sums, outside, Cracks(*map(np.concatenate, zip(*parts, strict=True))), ())
+    return Cells(sums, outside, Cracks(*map(np.concatenate, zip(*parts, strict=True))))
 
 
 def _rim(cells: np.ndarray, at: int, upright: bool) -> Cracks:

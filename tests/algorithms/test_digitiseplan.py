@@ -32,6 +32,8 @@ def save(path, values, driver="GTiff", options=(), palette=()):
     kind = gdal.GDT_UInt16 if values.dtype == np.uint16 else gdal.GDT_Byte
     raster = gdal.GetDriverByName("MEM").Create("", values.shape[2], values.shape[1], len(values), kind)
     raster.WriteArray(values)
+    for ink in range(4 * ("PHOTOMETRIC=CMYK" in options)):  # or the copy is tagged as having no colours
+        raster.GetRasterBand(ink + 1).SetColorInterpretation(gdal.GCI_CyanBand + ink)
     if len(palette):
         table = gdal.ColorTable()
         for value, colour in enumerate(palette):

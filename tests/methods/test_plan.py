@@ -32,7 +32,7 @@ def cells_of(picture, block):
     corners = [(x, y) for y in range(0, side, block) for x in range(0, side, block)]
     parts = [np.s_[..., y : y + block + 2 * halo, x : x + block + 2 * halo] for x, y in corners]
     blocks = [cut_cells(padded[part].copy(), outside[part], outside[part] & False, READING) for part in parts]
-    return stitched(blocks, corners, side, side)
+    return stitched(blocks, corners, side, side, READING.black)
 
 
 @pytest.mark.parametrize("radius", [1, 2, 5])

@@ -18,7 +18,7 @@ from ...geodata.legend import Legend
 from ...geodata.picture import Picture
 from ...geodata.shapes import Shapes
 from ...geodata.writer import Layout, write_blocks
-from ...methods.plan.cells import Cells, cut_cells, stitched
+from ...methods.plan.cells import Block, Cells, cut_cells, stitched
 from ...methods.plan.colours import is_paper
 from ...methods.plan.merging import merge_parcels
 from ...methods.plan.regions import Regions
@@ -110,7 +110,7 @@ def _cut(sheet: Sheet, masks: Masks, work: Work) -> Cells:
     blocks, found, cells, cracks = blocks_of(grid), [], 0, 0
     for block in work.map(partial(_cut_block, sheet, masks), blocks):
         found.append(block)
-        cells, cracks = cells + len(block.sums), cracks + len(block.cracks.x)
+        cells, cracks = cells + len(block.cells.sums), cracks + len(block.mixed)
         if cells > MAX_CELLS or cracks > MAX_CRACKS:
             raise Refusal(
                 "“{name}” has too much detail for a plan of flat fills: over {cells:,} patches or {edges:,} pixels of "
@@ -119,10 +119,10 @@ def _cut(sheet: Sheet, masks: Masks, work: Work) -> Cells:
                 cells=MAX_CELLS,
                 edges=MAX_CRACKS,
             )
-    return stitched(found, [(block.x, block.y) for block in blocks], grid.width, grid.height)
+    return stitched(found, [(block.x, block.y) for block in blocks], grid.width, grid.height, sheet.reading.black)
 
 
-def _cut_block(sheet: Sheet, masks: Masks, window: Window) -> Cells:
+def _cut_block(sheet: Sheet, masks: Masks, window: Window) -> Block:
     whole, window = sheet.picture.grid.window, window.grown(sheet.reading.halo)
     outside = masks.outside(window, whole)
     picture = np.zeros((3, *window.shape), np.uint8) if outside.all() else sheet.evened(window)
