@@ -42,6 +42,8 @@ def kernel(function: Any = None, /, *, fastmath: bool = False, inline: bool = Fa
             error_model="numpy",
             fastmath=FAST_MATH if fastmath else False,
             inline="always" if inline else "never",
+            # Left as a call, it would sum in one order when freshly compiled and in another when read from the cache.
+            forceinline=fastmath,
         )(plain)
         dispatcher._cache = _Cache(plain)
         return cast(Function, dispatcher)

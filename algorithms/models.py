@@ -20,6 +20,8 @@ class Model(Listed, QgsProcessingModelAlgorithm):
         self.fromFile(str(FOLDER / f"{self.identifier}.model3"))
         for definition in self.parameterDefinitions():
             definition.setDescription(tr(definition.description()))
+            if definition.type() == "enum":
+                definition.setOptions([tr(option) for option in definition.options()])
             if not definition.isDestination():  # its tip comes from the step, translated
                 definition.setHelp(tr(definition.help()))
 

@@ -153,7 +153,8 @@ def test_one_pixel_a_class_is_refused(study, tmp_path):
 def test_cancel_leaves_no_output(study, tmp_path, percent):
     with pytest.raises(QgsProcessingException, match="Cancelled"):
         study(feedback=Feedback(percent), REDUCED="reduced.tif")
-    assert {path.name for path in tmp_path.iterdir()} == {"image.tif", "samples.gpkg"}
+    statistics = {"image.tif.aux.xml"}  # QGIS's own, from opening the layer
+    assert {path.name for path in tmp_path.iterdir()} - statistics == {"image.tif", "samples.gpkg"}
 
 
 def bands_in_model(path):

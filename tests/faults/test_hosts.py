@@ -82,11 +82,12 @@ def test_folders_of_another_computer_or_with_no_lock_are_left(job, tmp_path):
 def test_two_runs_at_once(job, clean, name, tmp_path):
     """As the toolbox runs them: two tasks, with the same inputs and the same folder."""
     algorithm, found = QgsApplication.processingRegistry().algorithmById(f"terrasift:{job.algorithm}"), []
-    held = []
+    held, tasks = [], []
     for twin in "ab":
         outputs = {key: str(path.with_stem(path.stem + twin)) for key, path in job.outputs(tmp_path).items()}
         held.append((QgsProcessingContext(), Feedback()))
         task = QgsProcessingAlgRunnerTask(algorithm, request(job, tmp_path)[1] | outputs, *held[-1])
+        tasks.append(task)  # or the garbage collector takes its slot
         task.executed.connect(lambda succeeded, results: found.append(succeeded and results))
         QgsApplication.taskManager().addTask(task)
     while len(found) < 2:

@@ -89,9 +89,10 @@ def _add_classes(page: Page, result: ErosionMaps) -> None:
         columns[tr("Farmland (ha)")] = [_area(each.farmland_ha) for each in totals]
         columns[tr("To retire (ha)")] = [_area(each.retire_ha) for each in totals]
     if result.catchment.r_and_k:
-        columns[tr("Range (t/km²/a)")] = [Cell(span, 0) for span in _spans(loss_breaks(result.settings.region))]
+        spans = _spans(loss_breaks(result.settings.region))
+        columns[tr("Range (t/km²/a)")] = [Cell(span, rank) for rank, span in enumerate(spans)]
         columns[tr("Soil loss (t/a)")] = [number(each.loss_t, ",.0f") for each in totals]
-    page.table(list(columns), zip(*columns.values(), strict=True), sortable=False)
+    page.table(list(columns), zip(*columns.values(), strict=True))
 
 
 def _add_farmland(page: Page, result: ErosionMaps, picture: np.ndarray) -> None:
