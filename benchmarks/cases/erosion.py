@@ -25,4 +25,4 @@ def inputs(pixels: int) -> dict:
     return {**by_table(pixels), "R": 1500, "K": 0.01}
 
 
-VARIANTS = {"slope-by-cover table": by_table}
+VARIANTS = {"slope-by-cover table": functools.partial(by_table, 12_000_000)}

@@ -1,5 +1,6 @@
 """A noisy colour picture of six classes."""
 
+import functools
 import math
 from pathlib import Path
 
@@ -33,4 +34,4 @@ def _write(path: Path, side: int) -> None:
             scene.FlushCache()
 
 
-VARIANTS = {"classic": classic}
+VARIANTS = {"classic": functools.partial(classic, 12_000_000)}

@@ -62,4 +62,4 @@ def features(pixels: int) -> dict:
     return {"FEATURES": path, "FIELDS": [f"field{index}" for index in range(LAYERS)]}
 
 
-VARIANTS = {"features": features}
+VARIANTS = {"100,000 features": partial(features, 120_000_000)}
