@@ -19,6 +19,7 @@ from .stack import Stack
 
 SURVEY_PIXELS = 100_000
 _READ_VALUES, _READ_PIXELS = 1 << 24, 1 << 22  # a scene with more of either is surveyed in patches
+_KEPT_VALUES = 5_000_000  # callers hold several float64 copies of them
 _PATCHES = 48  # at the least
 _PATCH_SIDE = 256
 _BLANKED = 0.05
@@ -52,7 +53,7 @@ def lots(pixels: np.ndarray, seed: int = 0) -> np.ndarray:
 def survey(stack: Stack, work: Work, count: int = SURVEY_PIXELS, dtype: DTypeLike = np.float32) -> Survey:
     """About `count` pixels from all over the scene, or all of them if it has no more."""
     readable = min(_READ_PIXELS, _READ_VALUES // len(stack.bands))
-    count = min(count, _READ_VALUES // len(stack.bands))
+    count = min(count, _KEPT_VALUES // len(stack.bands))
     if stack.grid.pixels > max(readable, count):
         found = _draw(stack, _patches(stack, readable), work, count, dtype)
         if len(found.pixels) >= count // 10:

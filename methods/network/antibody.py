@@ -6,7 +6,8 @@ import numpy as np
 
 from ...progress import Progress
 from ..genetic.operators import linear_crossover
-from .backpropagation import Batch, fit, make_batch, padded, respond
+from .backpropagation import Batch, make_batch, padded, respond
+from .descent import fit
 from .splits import cut_dominant_groups, deal_folds
 
 FOLDS = 3

@@ -1,23 +1,20 @@
-"""The loss of a network, its gradient, and L-BFGS: float32 loops in a fixed order, so that a training repeats.
+"""The loss of a network and its gradient: float32 loops in a fixed order, so that a training repeats.
 
 Weights are one matrix with a row for each hidden unit, `[input weights, threshold | output weights]`, and a last row
 that holds the output thresholds. Both halves, and the number of units, are padded with zeros to a multiple of UNITS.
 Zero rows and columns have no gradient, so the padding stays zero.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from ...kernel import kernel
-from ...progress import Progress
 from .activation import exp, tanh
 from .lanes import WIDTH, repeat, store
 from .layers import UNITS, add_inputs, aligned
 
 TILE = 256  # samples that pass through both layers while they are in the cache
-MEMORY = 8  # steps that L-BFGS remembers
-THRESHOLD_DECAY = 0.01  # relative to that of the weights
 
 
 class Batch(NamedTuple):
@@ -27,6 +24,20 @@ class Batch(NamedTuple):
     classes: np.ndarray  # (tiles, TILE)
     shares: np.ndarray  # (tiles, TILE): each sample's weight in the loss; they sum to 1
     class_count: int
+
+
+class Objective(NamedTuple):
+    """Mean cross-entropy + Σ decay · weight²/2."""
+
+    batch: Batch
+    decay: np.ndarray  # for each weight
+    free: np.ndarray  # for each column: 0 holds its weights where they are
+    work: np.ndarray
+
+
+def make_objective(batch: Batch, decay: np.ndarray, free: np.ndarray) -> Objective:
+    work = aligned(2 * (len(decay) - 1) + padded(batch.class_count), TILE)
+    return Objective(batch, decay.astype(np.float32), free.astype(np.float32), work)
 
 
 def padded(count: int) -> int:
@@ -117,11 +128,16 @@ def _output_errors(logits: np.ndarray, classes: np.ndarray, shares: np.ndarray, 
 
 
 @kernel(fastmath=True)
-def _back_propagate(weights: np.ndarray, batch: Batch, gradient: np.ndarray, work: np.ndarray) -> float:
-    """The mean cross-entropy; its gradient is added to `gradient`."""
+def back_propagate(weights: np.ndarray, objective: Objective, gradient: np.ndarray) -> float:
+    """The objective's value at these weights. It fills `gradient`."""
+    batch, decay, free, work = objective
     units, inputs = len(weights) - 1, batch.values.shape[1]
     hidden, errors, logits = work[:units], work[units : 2 * units], work[2 * units :]
     loss = 0.0
+    for row in range(units + 1):
+        for column in range(weights.shape[1]):
+            gradient[row, column] = decay[row, column] * weights[row, column]
+            loss += gradient[row, column] * weights[row, column] / 2
     for tile in range(len(batch.values)):
         _forward(weights, batch.values[tile], hidden, logits)
         loss += _output_errors(logits[: batch.class_count], batch.classes[tile], batch.shares[tile], errors)
@@ -136,107 +152,15 @@ def _back_propagate(weights: np.ndarray, batch: Batch, gradient: np.ndarray, wor
             for s in range(TILE):
                 errors[unit, s] *= np.float32(1) - hidden[unit, s] * hidden[unit, s]
         _add_products(errors, batch.values[tile], gradient[:, :inputs])
+    for row in range(units + 1):
+        for column in range(weights.shape[1]):
+            gradient[row, column] *= free[column]
     return loss
-
-
-@kernel(fastmath=True)
-def _dot(a: np.ndarray, b: np.ndarray) -> Any:
-    total = np.float32(0)
-    for i in range(len(a)):
-        total += a[i] * b[i]
-    return total
-
-
-@kernel(fastmath=True)
-def _add_multiple(target: np.ndarray, factor: float, source: np.ndarray) -> None:
-    for i in range(len(target)):
-        target[i] += np.float32(factor) * source[i]
-
-
-@kernel(fastmath=True)
-def _two_loops(direction: np.ndarray, moves: np.ndarray, changes: np.ndarray, known: int, alphas: np.ndarray) -> None:
-    """Multiply `direction` by the inverse Hessian that the last moves and their changes of gradient imply."""
-    kept = min(known, MEMORY)
-    for back in range(kept):
-        i = (known - 1 - back) % MEMORY
-        alphas[1, i] = _dot(moves[i], changes[i])
-        alphas[0, i] = _dot(moves[i], direction) / alphas[1, i]
-        _add_multiple(direction, -alphas[0, i], changes[i])
-    if kept:
-        last = (known - 1) % MEMORY
-        scale = np.float32(alphas[1, last] / _dot(changes[last], changes[last]))
-        for j in range(len(direction)):
-            direction[j] *= scale
-    for forth in range(known - kept, known):
-        i = forth % MEMORY
-        _add_multiple(direction, alphas[0, i] - _dot(changes[i], direction) / alphas[1, i], moves[i])
-
-
-class Objective:
-    """Mean cross-entropy + Σ decay · weight²/2, as a function of the flattened weights."""
-
-    def __init__(self, batch: Batch, decay: np.ndarray, free: np.ndarray) -> None:
-        self._batch = batch
-        self._shape = decay.shape
-        self._decay = decay.astype(np.float32).ravel()
-        self._free = free.astype(np.float32).ravel()
-        self._work = aligned(2 * (len(decay) - 1) + padded(batch.class_count), TILE)
-
-    def __call__(self, weights: np.ndarray) -> tuple[float, np.ndarray]:
-        gradient = self._decay * weights
-        loss = _dot(gradient, weights) / 2
-        loss += _back_propagate(weights.reshape(self._shape), self._batch, gradient.reshape(self._shape), self._work)
-        gradient *= self._free
-        return loss, gradient
-
-
-def descend(objective: Objective, start: np.ndarray, steps: int, progress: Progress) -> np.ndarray:
-    """The weights after at most `steps` trials of L-BFGS with a backtracking line search."""
-    weights = start.ravel()
-    moves, changes = np.zeros((2, MEMORY, weights.size), np.float32)
-    alphas = np.zeros((2, MEMORY))
-    loss, gradient = objective(weights)
-    known, length = 0, 1.0
-    for _ in range(steps):
-        progress.check()
-        move = gradient * np.float32(-length)
-        _two_loops(move, moves, changes, known, alphas)
-        slope = _dot(move, gradient)
-        if not -slope > 1e-7 * loss + 1e-9:  # no gain that float32 could show
-            break
-        trial = weights + move
-        trial_loss, trial_gradient = objective(trial)
-        if not trial_loss <= loss + 1e-4 * slope:
-            length *= 0.3
-            continue
-        change = trial_gradient - gradient
-        if _dot(move, change) > -1e-3 * slope:  # only positive curvature keeps the directions downhill
-            moves[known % MEMORY], changes[known % MEMORY] = move, change
-            known += 1
-        weights, loss, gradient, length = trial, trial_loss, trial_gradient, 1.0
-    return weights.reshape(start.shape)
-
-
-def penalty(decay: float, batch: Batch) -> float:
-    """λ falls with the root of the sample count: more slowly than for independent samples, which pixels are not."""
-    return float(decay / np.sqrt(np.count_nonzero(batch.shares)))
-
-
-def fit(start: np.ndarray, batch: Batch, decay: float, muted: np.ndarray, steps: int, progress: Progress) -> np.ndarray:
-    """Train the weights `start`, (hidden + 1, columns), with the `muted` inputs held at zero."""
-    weights = _pad_units(start)
-    free = np.ones(weights.shape, np.float32)
-    free[:, np.flatnonzero(muted)] = 0
-    decays = np.full(weights.shape, penalty(decay, batch))
-    decays[-1] *= THRESHOLD_DECAY
-    decays[:-1, len(muted)] *= THRESHOLD_DECAY
-    weights = descend(Objective(batch, decays, free), weights * free, steps, progress)
-    return weights[[*range(len(start) - 1), -1]]
 
 
 def respond(weights: np.ndarray, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
     """The hidden units' outputs (hidden, samples) and the logits (classes, samples), padding samples included."""
-    full, tiles = _pad_units(weights), len(batch.values)
+    full, tiles = pad_units(weights), len(batch.values)
     hidden = np.empty((tiles, len(full) - 1, TILE), np.float32)
     logits = np.empty((tiles, padded(batch.class_count), TILE), np.float32)
     for tile in range(tiles):
@@ -244,7 +168,7 @@ def respond(weights: np.ndarray, batch: Batch) -> tuple[np.ndarray, np.ndarray]:
     return np.hstack(list(hidden))[: len(weights) - 1], np.hstack(list(logits))[: batch.class_count]
 
 
-def _pad_units(weights: np.ndarray) -> np.ndarray:
+def pad_units(weights: np.ndarray) -> np.ndarray:
     full = np.zeros((padded(len(weights) - 1) + 1, weights.shape[1]), np.float32)
     full[: len(weights) - 1], full[-1] = weights[:-1], weights[-1]
     return full

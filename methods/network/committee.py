@@ -7,7 +7,8 @@ import numpy as np
 
 from ...progress import Progress
 from .antibody import Antibody, Antigen, accuracy, random_weights
-from .backpropagation import Batch, fit, respond
+from .backpropagation import Batch, respond
+from .descent import fit
 from .search import mapper, unit_budget, usual_size
 from .settings import SearchSettings
 

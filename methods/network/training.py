@@ -7,8 +7,9 @@ import numpy as np
 
 from ...progress import Progress
 from .antibody import USUAL_DECAY, Antigen, inner_folds
-from .backpropagation import make_batch, penalty
+from .backpropagation import make_batch
 from .committee import merge, train_committee
+from .descent import penalty
 from .network import Network
 from .search import BURST, Generation, Search, mapper, usual_size
 from .settings import Optimiser, SearchSettings

@@ -6,7 +6,8 @@ import numpy as np
 
 from ...progress import Progress
 from ..network.antibody import random_weights
-from ..network.backpropagation import fit, padded
+from ..network.backpropagation import padded
+from ..network.descent import fit
 from ..network.network import Network
 from ..network.spectral import inverse_cholesky, product
 from ..network.splits import cut_dominant_groups, deal_folds

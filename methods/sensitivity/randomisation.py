@@ -8,7 +8,7 @@ import numpy as np
 
 from ...progress import Progress
 from ..network.antibody import USUAL_DECAY, random_weights
-from ..network.backpropagation import fit
+from ..network.descent import fit
 from ..network.search import mapper
 from .measures import olden, shares
 from .pixels import Pixels, as_network

@@ -8,7 +8,7 @@ import numpy as np
 
 from ...progress import Progress
 from ..network.antibody import USUAL_DECAY, Antibody, Antigen, inner_folds
-from ..network.backpropagation import fit
+from ..network.descent import fit
 from ..network.search import Search, mapper, usual_size
 from ..network.settings import Optimiser, SearchSettings
 from .measures import measure, shares

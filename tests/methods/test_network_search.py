@@ -8,7 +8,8 @@ from scipy.optimize import approx_fprime, minimize
 from scipy.special import log_softmax
 
 from terrasift.methods.network.antibody import Antigen, cross, inner_folds, mutate, random_weights, vaccinate
-from terrasift.methods.network.backpropagation import Objective, descend, make_batch, padded, respond
+from terrasift.methods.network.backpropagation import back_propagate, make_batch, make_objective, padded, respond
+from terrasift.methods.network.descent import descend
 from terrasift.methods.network.spectral import inverse_cholesky
 from terrasift.methods.network.splits import deal_folds, thin
 from terrasift.progress import Progress
@@ -28,7 +29,7 @@ def problem(samples, inputs, hidden, class_count):
     classes = (values @ random.normal(size=(inputs, class_count))).argmax(axis=1)
     start = 2 * random_weights(hidden, inputs, class_count, random)
     batch = make_batch(values, classes, shares, class_count)
-    objective = Objective(batch, np.full(start.shape, 0.02), np.ones(start.shape))
+    objective = make_objective(batch, np.full(start.shape, 0.02), np.ones(start.shape[1]))
     return (
         start,
         objective,
@@ -39,9 +40,10 @@ def problem(samples, inputs, hidden, class_count):
 @pytest.mark.parametrize("shape", [(5, 1, 4, 2), (256, 3, 8, 4), (700, 9, 12, 7)])
 def test_gradient_matches_finite_differences(shape):
     start, objective, reference = problem(*shape)
-    loss, gradient = objective(start.ravel())
+    gradient = np.empty_like(start)
+    loss = back_propagate(start, objective, gradient)
     assert loss == pytest.approx(reference(start.astype(float)), rel=1e-5)
-    assert gradient == pytest.approx(approx_fprime(start.ravel().astype(float), reference, 1e-7), abs=1e-5)
+    assert gradient.ravel() == pytest.approx(approx_fprime(start.ravel().astype(float), reference, 1e-7), abs=1e-5)
 
 
 def test_descent_reaches_the_minimum_that_scipy_finds():
