@@ -48,7 +48,7 @@ def measure(name, label, inputs, folder, full):
         cells[2:4] = f"{whole.seconds:.2f} s", f"{whole.megabytes:.0f} MB"
         seconds = in_process(name, least)
         cells[4] = f"{seconds:.2f} s"
-        if label == "usual":
+        if label == "large":
             cells[5] = f"{in_process(name, least, one_core=True) / seconds:.1f}×"
     print(f"| {name} | {label} | {' | '.join(cells)} |", flush=True)
 

@@ -3,7 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from concurrent.futures import Executor
 from dataclasses import dataclass, replace
+from functools import partial
+from itertools import chain
 
 import numpy as np
 from scipy import ndimage
@@ -41,24 +44,28 @@ def hue_strength(picture: np.ndarray, hue: int) -> np.ndarray:
     return np.maximum(more, less) - less
 
 
-def find_boundary(overview: np.ndarray, fills: np.ndarray, progress: Progress) -> Boundary | None:
-    found = []
-    for hue in range(HUES):
-        strength = hue_strength(overview, hue)
-        line = _heavy_black(overview, strength, fills) if hue == _BLACK else _thin_colour(strength)
-        if line.sum() < 0.3 * min(line.shape):
-            continue
-        # Where the line runs along a fill of its own colour, only the fill can close the ring.
-        solid = line | (strength > 0.8 * np.quantile(strength[line], 0.75))
-        own_fills = opened(solid, _WIDEST)
-        for barrier in (line,) if hue == _BLACK else (line, solid):
-            for inside in _enclosures(barrier, fills, progress):
-                inside = _with_whole_fills(inside, own_fills)
-                if boundary := _judged(inside, line, fills, strength, hue):
-                    found.append(replace(boundary, inside=inside | _hidden_blocks(inside, own_fills, fills)))
-            if found and found[-1].hue == hue:
-                break
+def find_boundary(overview: np.ndarray, fills: np.ndarray, progress: Progress, threads: Executor) -> Boundary | None:
+    found = chain.from_iterable(threads.map(partial(_boundaries, overview, fills, progress), range(HUES)))
     return max(found, key=lambda each: each.score, default=None)
+
+
+def _boundaries(overview: np.ndarray, fills: np.ndarray, progress: Progress, hue: int) -> list[Boundary]:
+    strength = hue_strength(overview, hue)
+    line = _heavy_black(overview, strength, fills) if hue == _BLACK else _thin_colour(strength)
+    found: list[Boundary] = []
+    if line.sum() < 0.3 * min(line.shape):
+        return found
+    # Where the line runs along a fill of its own colour, only the fill can close the ring.
+    solid = line | (strength > 0.8 * np.quantile(strength[line], 0.75))
+    own_fills = opened(solid, _WIDEST)
+    for barrier in (line,) if hue == _BLACK else (line, solid):
+        for inside in _enclosures(barrier, fills, progress):
+            inside = _with_whole_fills(inside, own_fills)
+            if boundary := _judged(inside, line, fills, strength, hue):
+                found.append(replace(boundary, inside=inside | _hidden_blocks(inside, own_fills, fills)))
+        if found:
+            break
+    return found
 
 
 def _thin_colour(strength: np.ndarray) -> np.ndarray:

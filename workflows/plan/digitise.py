@@ -76,7 +76,7 @@ def digitise(
         boundary.require_overlap(grid, picture.name)
     sheet, overview = look_over(picture, work.part(0, 0.15))
     entries, sizes = coloured(legend, sheet, progress), sheet.reading.sizes
-    extent = find_extent(overview, grid, boundary, progress)
+    extent = find_extent(overview, grid, boundary, work)
     if extent.shape.IsEmpty():
         raise _no_parcel(picture)
     smallest = sizes.speck if settings.min_area is None else settings.min_area / scale.usual

@@ -9,11 +9,11 @@ import numpy as np
 from osgeo import gdal, ogr
 
 from ...geodata import polygons
+from ...geodata.blocks import Work
 from ...geodata.grid import Grid, Window
 from ...geodata.shapes import Shapes
 from ...methods.plan.boundary import find_boundary, hue_strength
 from ...methods.plan.layout import filled, map_body
-from ...progress import Progress
 from .sheet import Overview
 
 _LOOK_BEYOND = 6  # overview pixels: enough to see the outline of a parcel on the boundary, and what lies past it
@@ -56,9 +56,9 @@ class Extent:
     masks: Masks
 
 
-def find_extent(overview: Overview, grid: Grid, given: Shapes | None, progress: Progress) -> Extent:
+def find_extent(overview: Overview, grid: Grid, given: Shapes | None, work: Work) -> Extent:
     step, fills = overview.step, filled(overview.colours)
-    drawn = find_boundary(overview.colours, fills, progress) if fills.any() else None
+    drawn = find_boundary(overview.colours, fills, work.progress, work.threads) if fills.any() else None
     if drawn:
         shape, origin = _traced(drawn.inside, step), Origin.DRAWN
         slack = (drawn.width / 2 + 2) * step
