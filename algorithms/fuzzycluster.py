@@ -128,7 +128,7 @@ def _read_start(run: Run, scene: Scene, count: int) -> np.ndarray:
             table=sheet.name,
             bands=", ".join(scene.names),
         )
-    rows = sorted(sheet.rows, key=lambda row: row.number("cluster"))
+    rows = sorted(sheet.rows, key=lambda row: row.number("cluster", 0, 1e6))
     start = np.array([[row.number(keys[band], -1e38, 1e38) for band in scene.used] for row in rows])
     if len(np.unique(start, axis=0)) < len(start) or len(start) > MAX_CLUSTERS or count not in (0, len(start)):
         raise Refusal(

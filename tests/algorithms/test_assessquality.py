@@ -288,3 +288,12 @@ def test_the_seams_of_real_frames(assess, data):
 def test_another_year_serves_as_a_reference(assess, data):
     earlier, later = sorted(data.glob("ortho_naip/*.tif"))
     assert assess(RASTERS=[later], REFERENCE=earlier).of[later.stem, "position"]["value"] < 10  # two pixels
+
+
+def test_every_spelling_of_a_sheet_counts_for_it(assess, sheet, image, table):
+    sheets = [sheet("J50-1-11", image), sheet("J50-11-1", image, 5000)]
+    rows = "j50_1_11.,currency,40\nJ50-1-11.tif,currency,50\nJ50-1-11,margin,90\nJ50-111,margin,80\n"
+    results = assess(RASTERS=sheets, SCORES=table("scores.csv", "product,indicator,score\n" + rows))
+    assert results.of["J50-1-11", "currency"]["ex"] == 45 and results.of["J50-1-11", "margin"]["ex"] == 90
+    assert [row["veto"] for row in results.grades.values()] == ["currency", "", ""]
+    assert "not among the rasters' names: J50-111." in results.log

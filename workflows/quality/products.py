@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import re
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
@@ -28,6 +30,11 @@ class Scores:
     product: str
     judged: dict[str, list[float]] = field(default_factory=dict)
     carried: dict[str, float] = field(default_factory=dict)  # measurements that a score sheet brings back untouched
+
+    def add(self, other: Scores) -> None:
+        self.carried |= other.carried
+        for indicator, scores in other.judged.items():
+            self.judged.setdefault(indicator, []).extend(scores)
 
 
 class Indicator(NamedTuple):
@@ -72,17 +79,28 @@ def listed(names: Sequence[str]) -> str:
 def _paired(
     sheets: Sequence[Findings], table: Sequence[Scores], progress: Progress
 ) -> list[tuple[str, Findings | None, Scores]]:
-    waiting = {label_key(scores.product): scores for scores in table}
-    pairs: list[tuple[str, Findings | None, Scores]] = []
-    for findings in sheets:
-        name, file_name = findings.sheet.name, findings.sheet.file_name
-        scores = waiting.pop(label_key(name), None) or waiting.pop(label_key(file_name), Scores(name))
-        pairs.append((name, findings, scores))
-    pairs += [(scores.product, None, scores) for scores in waiting.values()]
-    if sheets and waiting:
-        names = listed([scores.product for scores in waiting.values()])
-        progress.warn(Message("These scored products are not among the rasters' names: {names}.", names=names))
+    """One sheet's rows may spell it in several ways, and a failing score must not be lost to that."""
+    pairs: list[tuple[str, Findings | None, Scores]] = [(each.sheet.name, each, Scores("")) for each in sheets]
+    files = [each.sheet.file_name for each in sheets]
+    names, loosely = [each.sheet.name for each in sheets], defaultdict(set)
+    for index, spellings in enumerate(zip(names, files, strict=True)):
+        for spelling in spellings:
+            loosely[_words(spelling)].add(index)
+    exactly = {label_key(name): index for side in (files, names) for index, name in enumerate(side)}
+    for scores in table:
+        key = label_key(scores.product)
+        meant = {exactly[key]} if key in exactly else loosely[_words(key)]
+        if len(meant) == 1:
+            pairs[min(meant)][2].add(scores)
+        else:
+            pairs.append((scores.product, None, scores))
+    if sheets and (strays := [name for name, _, _ in pairs[len(sheets) :]]):
+        progress.warn(Message("These scored products are not among the rasters' names: {names}.", names=listed(strays)))
     return pairs
+
+
+def _words(name: str) -> str:
+    return re.sub(r"[\W_]+", " ", label_key(name)).strip()
 
 
 def _indicator(key: str, scores: Scores, measurement: Measurement | None) -> Indicator:
