@@ -18,6 +18,19 @@ from .harness import run, run_algorithm, scratch_folder
 
 SIZES = {"small": 250_000, "usual": 12_000_000, "large": 120_000_000}
 ENDINGS = {"REPORT": ".html", "MODEL": ".json"}
+LOADING = """
+import os, sys, time
+from qgis.core import QgsApplication
+application = QgsApplication([], False)
+sys.path.append(os.path.join(application.pkgDataPath(), "python", "plugins"))
+import processing  # as QGIS has, before any plugin
+start = time.perf_counter()
+from terrasift.plugin import Plugin
+plugin = Plugin(None)
+plugin.initProcessing()
+print(time.perf_counter() - start, flush=True)
+os._exit(0)
+"""
 
 
 def destinations(name, folder, every):
@@ -60,7 +73,9 @@ def main():
     parser.add_argument("--inputs", nargs="+", default=[*SIZES, "variants"], choices=[*SIZES, "variants"])
     arguments = parser.parse_args()
     empty = run("qgis_process", "help", "native:buffer", repeats=3)
-    print(f"An empty `qgis_process` call takes {empty.seconds:.2f} s and {empty.megabytes:.0f} MB.\n")
+    print(f"An empty `qgis_process` call takes {empty.seconds:.2f} s and {empty.megabytes:.0f} MB.")
+    loading = min(float(run(sys.executable, "-c", LOADING).output) for _ in range(3))
+    print(f"Loading the plugin takes {1000 * loading:.0f} ms.\n")
     print("| Algorithm | Input | Command | Peak | With every output | Peak | `processing.run` | Second core |")
     print("|---" * 8 + "|")
     for name in arguments.names:

@@ -25,6 +25,8 @@ def orfeo(application, *arguments):
 
 def percent_right(path):
     found, truth = (gdal.Open(str(each)).ReadAsArray() for each in (path, scenes.class_map(PIXELS)))
+    if found.max() > scenes.CLASSES:  # Orfeo ToolBox 8.1 writes a network's labels as the bits of their floats
+        found = found.view(np.float32)
     return 100 * np.mean(found == truth)
 
 
@@ -42,8 +44,8 @@ def peer_run(image, kind, options, output):
         orfeo("TrainImagesClassifier", *files, *samples, "-classifier", kind, *options)
 
     model = generated(f"orfeo-{kind}.txt", train)
-    arguments = "-in", image, "-model", model, "-out", output, "uint8", *(["-imstat", *scaling] if scaling else [])
-    return orfeo("ImageClassifier", *arguments)
+    files = "-in", image, "-model", model, "-out", output, "uint32" if kind == "ann" else "uint8"
+    return orfeo("ImageClassifier", *files, *(["-imstat", *scaling] if scaling else []))
 
 
 def main():

@@ -28,7 +28,7 @@ def layers(kinship: float) -> np.ndarray:
 
 
 def by_mlxtend(table: pd.DataFrame) -> int:
-    rules = association_rules(fpgrowth(table, 0.01, max_len=4), len(table), min_threshold=0.6)
+    rules = association_rules(fpgrowth(table, 0.01, max_len=4), min_threshold=0.6)
     return int((rules.consequents.map(len) == 1).sum())
 
 

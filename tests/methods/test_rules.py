@@ -43,7 +43,7 @@ def by_mlxtend(codes, support, confidence, lift, length):
     frequent = apriori(table, support - 1e-9, max_len=length, low_memory=True)
     if frequent.empty:
         return {}
-    rules = association_rules(frequent, len(table), min_threshold=confidence - 1e-9, return_metrics=list(MEASURES))
+    rules = association_rules(frequent, min_threshold=confidence - 1e-9)
     rules = rules[(rules.consequents.map(len) == 1) & (rules.lift >= lift - 1e-9)]
     sides = zip(rules.consequents, rules.antecedents, rules[list(MEASURES)].to_numpy(), strict=True)
     return {(items[min(y)], frozenset(items[each] for each in x)): values for y, x, values in sides}
