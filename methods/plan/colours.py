@@ -63,7 +63,7 @@ def is_paper(colours: np.ndarray) -> np.ndarray:
 
 def match_legend(found: np.ndarray, weights: np.ndarray, legend: np.ndarray) -> np.ndarray:
     """Each colour's entry, or −1. Scanning and transparency shift all colours together, which is undone."""
-    expected = min(_printings(legend), key=lambda each: _misfit(found, weights, each[0]) + each[1])[0]
+    expected, _, veil = min(_printings(legend), key=lambda each: _misfit(found, weights, each[0]) + each[1])
     tolerance = _FARTHEST_MATCH
     for _ in range(3):
         distances = _distances(found, expected)
@@ -76,11 +76,15 @@ def match_legend(found: np.ndarray, weights: np.ndarray, legend: np.ndarray) -> 
         pairs = pairs[errors < tolerance]
         expected = _corrected(expected, pairs, found[colours[pairs]])
     distances = _distances(found, expected)
-    return np.where(distances.min(1) < tolerance, distances.argmin(1), -1)
+    # What shows through a transparent fill is lighter here and darker there, which moves its colour along the greys.
+    offsets = found[:, None] - expected
+    tints = np.linalg.norm(offsets - np.clip(offsets.mean(2, keepdims=True), -veil / 2, veil / 2), axis=2)
+    shaded = np.where(tints.min(1) < SAME, tints.argmin(1), -1)
+    return np.where(distances.min(1) < tolerance, distances.argmin(1), shaded)
 
 
-def _printings(legend: np.ndarray) -> list[tuple[np.ndarray, float]]:
-    """The legend as it may come out, each with a price, so that one stray colour cannot buy a large shift."""
+def _printings(legend: np.ndarray) -> list[tuple[np.ndarray, float, float]]:
+    """The legend as it may come out; a price, lest one stray colour buy a large shift; the grey that shows through."""
     grey = (legend @ LUMA)[:, None]
     printings = []
     for opacity, saturation, gamma, light in itertools.product(
@@ -88,7 +92,8 @@ def _printings(legend: np.ndarray) -> list[tuple[np.ndarray, float]]:
     ):
         colours = 255 * ((grey + saturation * (legend - grey)) / 255) ** gamma
         colours = light * (255 + opacity * (colours - 255))
-        printings.append((colours, float(np.linalg.norm(colours - legend, axis=1).mean()) / (1 + len(legend)) / 1.5))
+        price = float(np.linalg.norm(colours - legend, axis=1).mean()) / (1 + len(legend)) / 1.5
+        printings.append((colours, price, 255 * (1 - opacity)))
     return printings
 
 

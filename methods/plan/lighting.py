@@ -56,12 +56,22 @@ def measure_lighting(overview: np.ndarray, flat: np.ndarray) -> Lighting:
     # The best-lit part keeps its colours: where there is no paper, that is the nearest to the truth.
     best = np.quantile(light, 0.9)
     terms[0] -= best
-    colours /= np.exp(light - best)
+    evened = colours / np.exp(light - best)
+    # Relief under the fills also shades them, but no smooth field undoes that, and it scatters their colours more.
+    if _scatter(evened) < _scatter(colours):
+        colours, lighting = evened, replace(lighting, terms=terms.reshape(_DEGREE + 1, -1))
     inset = np.minimum(
         np.minimum(rows, flat.shape[0] - rows) / flat.shape[0],
         np.minimum(columns, flat.shape[1] - columns) / flat.shape[1],
     )
-    return replace(lighting, terms=terms.reshape(_DEGREE + 1, -1), paper=_paper(colours, inset < _RIM))
+    return replace(lighting, paper=_paper(colours, inset < _RIM))
+
+
+def _scatter(colours: np.ndarray) -> float:
+    """The entropy of their histogram. It is smoothed, since a fill may lie on the edge between bins."""
+    counts = np.histogramdd(colours.T, 48, [(0, 384)] * 3)[0]
+    shares = ndimage.gaussian_filter(counts / counts.sum(), 0.7)
+    return float(-np.sum(shares * np.log(shares + 1e-12)))
 
 
 def _basis(places: np.ndarray, size: int) -> np.ndarray:

@@ -78,7 +78,7 @@ def merge_parcels(regions: Regions, palette: np.ndarray, sizes: Sizes, smallest:
     fine = _fine_fills(regions, palette, sizes)
     repeat(lambda pairs: _strokes(pairs, sizes) * ~_of_colour(regions, fine)[pairs.own], marks=True)
     repeat(_undivided)
-    _merge_hatching(regions, sizes)
+    _merge_hatching(regions, palette, sizes)
     repeat(_undivided)
     _paint_bare_hatching(regions, sizes)
     for _ in range(2):  # scraps hide that a label is an island, and the other way round
@@ -131,7 +131,7 @@ def _strokes(pairs: Neighbours, sizes: Sizes) -> np.ndarray:
     return (thin[pairs.own] & around & (pairs.share(around) > 0.75) & ~ruled) * pairs.length
 
 
-def _merge_hatching(regions: Regions, sizes: Sizes) -> None:
+def _merge_hatching(regions: Regions, palette: np.ndarray, sizes: Sizes) -> None:
     """Many narrow strips of one colour, joined across the lines that run the way most of their lines do."""
     pairs = Neighbours(regions)
     narrow = regions.width < sizes.hatch
@@ -153,9 +153,20 @@ def _merge_hatching(regions: Regions, sizes: Sizes) -> None:
     lengths, counts = tallies + np.roll(tallies, 1, 2) + np.roll(tallies, -1, 2)
     total = tallies[0].sum(1, keepdims=True)
     hatch = (lengths > 0.25 * total) & (counts >= _HATCH_STRIPS - 1) & (total > 6 * sizes.hatch)
-    joined = hatch[field, bins]
+    fills = nearest(regions.colour[own].T, palette)[0]
+    joined = hatch[field, bins] | (_hatched_elsewhere(fills, bins, length, hatch[field, bins]) & ~paper[own])
+    # Where hatching crosses a parcel line, strips of the two parcels touch for a few pixels, in any direction.
+    joined &= length > 3 * sizes.line + 2
     regions.hatched[own[joined]] = True
     regions.merge(own[joined], other[joined])
+
+
+def _hatched_elsewhere(fills: np.ndarray, bins: np.ndarray, length: np.ndarray, sure: np.ndarray) -> np.ndarray:
+    """A use has one hatching all over the sheet, also in a parcel that is too small to show it."""
+    lengths = np.zeros((fills.max() + 1, _HATCH_BINS))
+    np.add.at(lengths, (fills, bins), length * sure)
+    lengths += np.roll(lengths, 1, 1) + np.roll(lengths, -1, 1)
+    return np.asarray(lengths[fills, bins] > 0.25 * np.bincount(fills, length)[fills])
 
 
 def _paint_bare_hatching(regions: Regions, sizes: Sizes) -> None:

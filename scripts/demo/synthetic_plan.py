@@ -60,6 +60,8 @@ class Style:
     boundary_on_parcels: bool = False  # rather than down the middle of the street
     surroundings: bool = False  # coloured parcels beyond the boundary
     base_map: bool = False  # buildings and contours show through the fills
+    relief: bool = False  # so does grey shading
+    hatch_spacing: float = 9
     hatching: str = ""  # over three uses: "lines", "cross" or "white"; or "bare", which is lines of the use's colour
     wear: float = 0  # 1 is an ordinary scan, and 2 a poor one
     seed: int = 0
@@ -156,6 +158,9 @@ def _drawing(style: Style) -> Figure:
     axes.set_axis_off()
     if style.base_map:
         _draw_base_map(axes, points)
+    if style.relief:
+        shading = ndimage.gaussian_filter(np.random.default_rng(style.seed).normal(size=(210, 250)), 9)
+        axes.imshow(shading / shading.std(), "gray", vmin=-7, vmax=2.5, extent=(40, 1300, 40, 1090), aspect="auto")
     shown = land.parcels + (land.beyond if style.surroundings else [])
     rings = [rings_of(lot)[0] for _, lot in shown]
     for number, ((code, lot), ring) in enumerate(zip(shown, rings, strict=True), 1):
@@ -191,10 +196,10 @@ def _drawing(style: Style) -> Figure:
 def _fill(axes, ring: np.ndarray, code: str, style: Style, points: float) -> None:
     hatching = style.hatching if code in ("B2", "M1", "G1") else ""
     colour = to_rgb(style.legend[code])
-    opacity = 0 if hatching == "bare" else 0.7 if style.base_map else 1
+    opacity = 0 if hatching == "bare" else 0.7 if style.base_map or style.relief else 1
     patch = axes.add_patch(Polygon(ring, facecolor=(*colour, opacity), lw=0, zorder=2, snap=False))
     if hatching:
-        starts = np.arange(-HEIGHT, WIDTH + HEIGHT, 9)
+        starts = np.arange(-HEIGHT, WIDTH + HEIGHT, style.hatch_spacing)
         slopes = (1, -1) if hatching == "cross" else (1,)
         lines = [[(start, 0), (start + slope * HEIGHT, HEIGHT)] for slope in slopes for start in starts]
         ink, width = {"white": ("white", 1.5), "bare": (colour, 2)}.get(hatching, ("#202020", 0.8))
@@ -260,4 +265,6 @@ STYLES = {
     "boxed labels, centre lines": Style(label_frame="square", lettering=7, centre_lines=True, wear=1, seed=19),
     "ringed labels": Style(label_frame="circle", lettering=7, block=160, seed=20),
     "hatched, scanned": Style(hatching="lines", wear=1, pixels=3200, seed=21),
+    "shaded relief": Style(relief=True, seed=22),
+    "wide hatching": Style(hatching="lines", hatch_spacing=22, seed=23),
 }

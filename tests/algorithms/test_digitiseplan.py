@@ -69,7 +69,7 @@ def assert_good(found, truth):
 @pytest.mark.parametrize(
     "name",
     ["poor scan", "grey, black boundary", "base map", "hatched", "hatching with no fill", "coloured surroundings",
-     "no boundary, blue lettering"],
+     "no boundary, blue lettering", "shaded relief", "wide hatching"],
 )  # fmt: skip
 def test_synthetic_sheets(run, tmp_path, name):
     style = STYLES[name]
