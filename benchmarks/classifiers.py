@@ -63,7 +63,7 @@ def main():
     with ThreadPoolExecutor(CORES) as pool:
         for name in parser.parse_args().sets:
             data = load(name)
-            seeds = range(3 if name in POLYGONS else 1)  # with few polygons, the split matters more
+            seeds = range(10 if name in POLYGONS else 1)  # with few polygons, the split matters more
             own = np.mean([own_accuracy(data, seed, pool) for seed in seeds])
             peers = [np.mean([peer_accuracy(fit, data, s, pool) for s in seeds]) for fit in (forest, svm, perceptron)]
             scores = " | ".join(f"{score:.1f}" for score in (own, *peers))

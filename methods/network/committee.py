@@ -9,14 +9,15 @@ from ...progress import Progress
 from .antibody import Antibody, Antigen, accuracy, random_weights
 from .backpropagation import Batch, respond
 from .descent import fit
-from .search import mapper, unit_budget, usual_size
+from .search import doubt_of, mapper, unit_budget, usual_size
 from .settings import SearchSettings
 
 FULL_STEPS = 700
 TRIAL_STEPS = 200
 EARLY_STEPS = 20
 MOST_MEMBERS = 5
-EARLY_TOLERANCE = 1.05  # times the held-out error of a long training
+FEW_GROUPS = 20  # for each class
+EARLY_TOLERANCE = 0.05  # of the held-out error of a long training
 UNDERFIT = 0.005  # in training accuracy
 
 
@@ -24,7 +25,7 @@ def train_committee(
     design: Antibody,
     antigen: Antigen,
     batch: Batch,
-    few_groups: bool,
+    groups: int,
     settings: SearchSettings,
     rng: np.random.Generator,
     progress: Progress,
@@ -42,7 +43,7 @@ def train_committee(
     usual = max(design.hidden, usual_size(antigen.inputs, settings))
     probe = replace(antigen.newborn(usual, design.decay, rng), muted=design.muted)
     small, large = each(trained, (design.weights[0], fresh(usual)), (TRIAL_STEPS, TRIAL_STEPS))
-    if few_groups and _may_stop_early(probe, antigen, large, batch):
+    if groups < FEW_GROUPS * batch.class_count and _may_stop_early(probe, antigen, large, batch, doubt_of(groups)):
         hidden, steps, starts = usual, EARLY_STEPS, []
     elif usual > design.hidden and accuracy(large, batch) > accuracy(small, batch) + UNDERFIT:
         # The search saw few samples, in folds that hide the gain from detail. All of them carry a larger network.
@@ -59,13 +60,13 @@ def train_committee(
     return committee
 
 
-def _may_stop_early(probe: Antibody, antigen: Antigen, fitted: np.ndarray, batch: Batch) -> bool:
+def _may_stop_early(probe: Antibody, antigen: Antigen, fitted: np.ndarray, batch: Batch, doubt: float) -> bool:
     """Where held-out groups gain nothing from a long training, it only learns the quirks of a few polygons.
 
     Small classes are learnt last and hardly show in the accuracy, so each must be half learnt by then.
     """
     early, late = antigen.mature(probe, EARLY_STEPS), antigen.mature(probe, TRIAL_STEPS)
-    if 1 - early.accuracy >= EARLY_TOLERANCE * (1 - late.accuracy):
+    if 1 - early.accuracy >= (1 + doubt * EARLY_TOLERANCE) * (1 - late.accuracy):
         return False
     return bool(np.all(2 * np.median([_hits(each, batch) for each in early.weights], axis=0) >= _hits(fitted, batch)))
 

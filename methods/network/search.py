@@ -1,5 +1,6 @@
 """The immune genetic search over size, decay, muted inputs and weights, and the simple one that it is compared with."""
 
+import math
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ CROWDING = 0.01  # ε, relative to the mean fitness
 SIZE_COST = 0.01  # of filling the whole budget of hidden units with one network
 DECAY_COST = 0.004  # of each doubling or halving of the usual decay
 MUTING_COST = 0.02
+ENOUGH_GROUPS = 300  # polygons or patches, for which those costs are set
 
 
 @dataclass(frozen=True)
@@ -36,6 +38,11 @@ def usual_size(inputs: int, settings: SearchSettings) -> int:
     return min(settings.max_hidden, unit_budget(inputs) // 3)
 
 
+def doubt_of(groups: int) -> float:
+    """How many times as noisy as usual a held-out accuracy is, if it comes from so few groups."""
+    return max(1.0, math.sqrt(ENOUGH_GROUPS / groups))
+
+
 def mapper(executor: Executor | None) -> Callable[..., Iterable]:
     return executor.map if executor else map
 
@@ -50,7 +57,9 @@ class Search:
         may_mute: bool,
         rng: np.random.Generator,
         executor: Executor | None = None,
+        doubt: float = 1.0,
     ) -> None:
+        self._doubt = doubt
         self._antigen = antigen
         self._settings = settings
         self._may_mute = may_mute
@@ -73,8 +82,8 @@ class Search:
         return float(
             antibody.accuracy
             - SIZE_COST * antibody.hidden / unit_budget(self._antigen.inputs)
-            - DECAY_COST * abs(np.log2(antibody.decay / USUAL_DECAY))
-            - MUTING_COST * antibody.muted.any()
+            - self._doubt * DECAY_COST * abs(np.log2(antibody.decay / USUAL_DECAY))
+            - self._doubt * MUTING_COST * antibody.muted.any()
         )
 
     def _founders(self) -> list[Antibody]:

@@ -11,7 +11,7 @@ from .backpropagation import make_batch
 from .committee import merge, train_committee
 from .descent import penalty
 from .network import Network
-from .search import BURST, Generation, Search, mapper, usual_size
+from .search import BURST, Generation, Search, doubt_of, mapper, usual_size
 from .settings import Optimiser, SearchSettings
 from .spectral import product, spectral_transform
 from .splits import thin
@@ -21,7 +21,6 @@ SEARCH_SAMPLES = 3_000
 WORK_PER_STEP = 1.2e8  # samples × weights
 SPECTRAL_INPUTS = 16  # fewer bands hardly repeat each other
 SPECTRAL_GAIN = 0.015  # in held-out accuracy
-FEW_GROUPS = 20  # for each class
 LEAST_SHARE = 0.001  # of the loss, for each class: under it, weight decay erases even a distinct one
 ABSENT = -1e4  # the logit of a class with no samples
 
@@ -62,17 +61,18 @@ def train(
         features[few], classes[few], weights[few] * few_weights, folds, settings, rng, progress, executor
     )
     progress(0.05)
+    group_count = len(np.unique(groups))
     if settings.optimiser is Optimiser.NONE:
         design = antigen.newborn(usual_size(antigen.inputs, settings), USUAL_DECAY, rng)
         history: list[Generation] = []
     else:
-        design, history = Search(antigen, settings, transform is None, rng, executor).run(progress.part(0.05, 0.6))
+        search = Search(antigen, settings, transform is None, rng, executor, doubt_of(group_count))
+        design, history = search.run(progress.part(0.05, 0.6))
 
     if transform is not None:
         features = product(features, transform, progress)
     batch = make_batch(features, classes, weights, len(present))
-    few_groups = len(np.unique(groups)) < FEW_GROUPS * len(present)
-    committee = train_committee(design, antigen, batch, few_groups, settings, rng, progress.part(0.6, 1), executor)
+    committee = train_committee(design, antigen, batch, group_count, settings, rng, progress.part(0.6, 1), executor)
 
     merged = merge(committee, design.first_output)
     inward = merged[:-1, : antigen.inputs]

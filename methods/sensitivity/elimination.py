@@ -39,11 +39,13 @@ def schedule(bands: int, wanted: int = 0) -> list[int]:
 class Elimination:
     """A network for each inner fold, on the standardised bands that are left."""
 
-    def __init__(self, pixels: Pixels, folds: int, rng: np.random.Generator, progress: Progress) -> None:
+    def __init__(
+        self, pixels: Pixels, folds: int, rng: np.random.Generator, progress: Progress, deals: int = 1
+    ) -> None:
         self.bands = np.arange(pixels.bands)
         self._pixels, self._progress = pixels, progress
         groups = cut_dominant_groups(pixels.classes, pixels.groups, folds)
-        self._splits = splits(deal_folds(pixels.classes, groups, folds, rng))
+        self._splits = [each for _ in range(deals) for each in splits(deal_folds(pixels.classes, groups, folds, rng))]
         self._weights = [random_weights(HIDDEN, pixels.bands, pixels.class_count, rng) for _ in self._splits]
         correlation = product(pixels.values.T, pixels.values, progress) / len(pixels.values)
         root = inverse_cholesky(correlation + BLUR * np.eye(pixels.bands), progress)

@@ -15,7 +15,7 @@ from .pixels import Pixels
 
 FOLDS = 5
 INNER_FOLDS = 3
-CHOOSING_FOLDS = 10  # more networks steady the one elimination whose bands are kept
+CHOOSING_FOLDS, CHOOSING_DEALS = 10, 2  # more networks steady the one elimination whose bands are kept
 NEGLIGIBLE = 0.002  # in accuracy
 MOST_GIVEN_UP = 0.01
 
@@ -63,7 +63,8 @@ def _trial(
     seen = pixels.where(~held_out)
     unseen = pixels.where(held_out).standardised(seen)
     truth = np.arange(pixels.class_count)[:, None] == unseen.classes
-    elimination = Elimination(seen.standardised(), INNER_FOLDS if held_out.any() else CHOOSING_FOLDS, rng, progress)
+    folds, deals = (INNER_FOLDS, 1) if held_out.any() else (CHOOSING_FOLDS, CHOOSING_DEALS)
+    elimination = Elimination(seen.standardised(), folds, rng, progress, deals)
     left, scores = {}, []
     for bands in elimination.rounds(counts):
         left[len(bands)] = bands
