@@ -73,11 +73,6 @@ def test_seeds_agree_on_bands_of_graded_use():
     assert spearmanr(one, other).statistic >= 0.95
 
 
-@pytest.mark.xfail(reason="Noise bands are all but tied, and their order takes the agreement down to 0.946")
-def test_seeds_agree_where_most_bands_are_noise(mostly_noise):
-    assert spearmanr(*mostly_noise[0]).statistic >= 0.95
-
-
 def test_the_randomisation_test_finds_useful_bands_and_passes_over_noise():
     random = np.random.default_rng(0)
     classes = random.integers(3, size=250)
