@@ -5,7 +5,7 @@ import warnings
 
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.model_selection import GridSearchCV, StratifiedKFold
+from sklearn.model_selection import GridSearchCV, RepeatedStratifiedKFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import SVC
@@ -14,12 +14,13 @@ from .harness import CORES, data_folder, run_algorithm, scratch_folder
 from .labelled import load
 
 COUNTS = 10, 20
+TUNINGS = (3, 1), (5, 3)  # folds and repeats. The luck of the SVM's own tuning is worth up to two points
 
 
-def tuned_svm(values, classes):
+def tuned_svm(values, classes, folds=3, repeats=1):
     grid = {"svc__C": [10, 100, 1000], "svc__gamma": np.array([0.1, 0.3, 1]) / values.shape[1]}
-    folds = StratifiedKFold(3, shuffle=True, random_state=0)
-    return GridSearchCV(make_pipeline(StandardScaler(), SVC()), grid, cv=folds, n_jobs=CORES).fit(values, classes)
+    splits = RepeatedStratifiedKFold(n_splits=folds, n_repeats=repeats, random_state=0)
+    return GridSearchCV(make_pipeline(StandardScaler(), SVC()), grid, cv=splits, n_jobs=CORES).fit(values, classes)
 
 
 def run_on_pines(**parameters):
@@ -55,10 +56,11 @@ def main():
     training, test = load("indian_pines"), load("indian_pines", "test.tif")
 
     def report(label, bands):
-        model = tuned_svm(training.values[:, bands], training.classes)
-        print(f"| {label} | {len(bands)} | {model.score(test.values[:, bands], test.classes):.1%} |", flush=True)
+        models = (tuned_svm(training.values[:, bands], training.classes, *tuning) for tuning in TUNINGS)
+        scores = " | ".join(f"{model.score(test.values[:, bands], test.classes):.1%}" for model in models)
+        print(f"| {label} | {len(bands)} | {scores} |", flush=True)
 
-    print("| Bands chosen by | Bands | Tuned SVM |\n|---|---|---|")
+    print("| Bands chosen by | Bands | SVM tuned on 3 folds | On 5 folds, three times |\n|---|---|---|---|")
     report("keeping all", range(training.values.shape[1]))
     forest = RandomForestClassifier(random_state=0, n_jobs=CORES).fit(training.values, training.classes)
     for count in COUNTS:

@@ -16,7 +16,7 @@ def process(algorithm: str, **parameters: object) -> dict[str, object]:
         sys.exit(done.stderr or done.stdout)
     results = json.loads(done.stdout)["results"]
     for name, value in results.items():
-        print(f"  {name}: {value:.4g}" if isinstance(value, float) else f"  {name}: {value}")
+        print(f"  {name}: {value:,.6g}" if isinstance(value, float) else f"  {name}: {value}")
     return results
 
 

@@ -101,6 +101,7 @@ def _add_doubts(page: Page, plan: Plan, unit: str, divisor: float) -> None:
 def sheet_and_parcels(plan: Plan) -> Figure:
     picture, step = plan.overview.colours.transpose(1, 2, 0), plan.overview.step
     figure, (sheet, parcels) = new_map(picture.shape, 2)
+    figure.set_size_inches(1.6 * figure.get_size_inches())  # the page shrinks it to its full width
     sheet.imshow(picture, extent=(0, picture.shape[1] * step, picture.shape[0] * step, 0))
     paths = [Path.make_compound_path(*map(Path, _wound(rings_of(parcel.shape)))) for parcel in plan.parcels]
     uses = [plan.uses[parcel.use] for parcel in plan.parcels]
