@@ -1,6 +1,5 @@
 """The immune genetic search over size, decay, muted inputs and weights, and the simple one that it is compared with."""
 
-import math
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
 from dataclasses import dataclass
@@ -19,7 +18,8 @@ CROWDING = 0.01  # ε, relative to the mean fitness
 SIZE_COST = 0.01  # of filling the whole budget of hidden units with one network
 DECAY_COST = 0.004  # of each doubling or halving of the usual decay
 MUTING_COST = 0.02
-ENOUGH_GROUPS = 300  # polygons or patches, for which those costs are set
+ENOUGH_GROUPS = 100  # polygons or patches, for which those costs are set
+MOST_DOUBT = 5.0
 
 
 @dataclass(frozen=True)
@@ -39,8 +39,8 @@ def usual_size(inputs: int, settings: SearchSettings) -> int:
 
 
 def doubt_of(groups: int) -> float:
-    """How many times as noisy as usual a held-out accuracy is, if it comes from so few groups."""
-    return max(1.0, math.sqrt(ENOUGH_GROUPS / groups))
+    """How many times the usual variance a held-out accuracy has, if it comes from so few groups."""
+    return float(np.clip(ENOUGH_GROUPS / groups, 1, MOST_DOUBT))
 
 
 def mapper(executor: Executor | None) -> Callable[..., Iterable]:
