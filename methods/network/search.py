@@ -16,7 +16,7 @@ CROWDING = 0.01  # ε, relative to the mean fitness
 
 # Held-out accuracy is noisy, and the best of many trials is partly lucky. Any departure must pay for itself.
 SIZE_COST = 0.01  # of filling the whole budget of hidden units with one network
-DECAY_COST = 0.004  # of each doubling or halving of the usual decay
+DECAY_COST = 0.008  # of each doubling or halving of the usual decay
 MUTING_COST = 0.02
 ENOUGH_GROUPS = 100  # polygons or patches, for which those costs are set
 MOST_DOUBT = 5.0
