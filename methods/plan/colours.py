@@ -93,7 +93,7 @@ def _printings(legend: np.ndarray) -> list[tuple[np.ndarray, float, float]]:
         colours = 255 * ((grey + saturation * (legend - grey)) / 255) ** gamma
         colours = light * (255 + opacity * (colours - 255))
         price = float(np.linalg.norm(colours - legend, axis=1).mean()) / (1 + len(legend)) / 1.5
-        printings.append((colours, price, 255 * (1 - opacity)))
+        printings.append((colours, price, 255 * float(1 - opacity)))
     return printings
 
 
