@@ -12,6 +12,7 @@ import numpy as np
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
+    QgsDistanceArea,
     QgsFeature,
     QgsFeatureRequest,
     QgsGeometry,
@@ -107,6 +108,15 @@ def wkt(crs: QgsCoordinateReferenceSystem) -> str:
 
 def crs_of(grid: Grid) -> QgsCoordinateReferenceSystem:
     return QgsCoordinateReferenceSystem.fromWkt(grid.crs)
+
+
+def ruler(run: Run, crs: QgsCoordinateReferenceSystem) -> QgsDistanceArea:
+    """Measures on the CRS's ellipsoid, whatever the project measures on."""
+    ellipsoid, measure = crs.ellipsoidAcronym(), QgsDistanceArea()
+    measure.setSourceCrs(crs, run.context.transformContext())
+    # QGIS 3.40 cannot measure on one that has only axes and no code. WGS 84 is as good there.
+    measure.setEllipsoid(ellipsoid if ellipsoid and not ellipsoid.startswith("PARAMETER") else "EPSG:7030")
+    return measure
 
 
 def band_numbers(run: Run, name: str) -> tuple[int, ...]:

@@ -128,13 +128,10 @@ class ParcelLayer:
         return decimal_marks(cell for row in self.rows for cell in row if isinstance(cell, str))
 
     def _ground_areas(self, run: Run) -> np.ndarray:
-        """On the CRS's ellipsoid, whatever the project measures on."""
         crs, areas = self.source.sourceCrs(), np.full(len(self.rows), np.nan)
         if not self._on_earth():
             return areas
-        measure = QgsDistanceArea()
-        measure.setSourceCrs(crs, run.context.transformContext())
-        measure.setEllipsoid(crs.ellipsoidAcronym() or "EPSG:7030")
+        measure = layers.ruler(run, crs)
         for place, geometry in enumerate(self.geometries):
             run.work.progress.check()
             if geometry.type() == Qgis.GeometryType.Polygon and not geometry.isEmpty():

@@ -118,10 +118,7 @@ def _ruler(run: Run, source: Any) -> QgsDistanceArea | None:
     crs = source.sourceCrs()
     if QgsWkbTypes.geometryType(source.wkbType()) != Qgis.GeometryType.Polygon or not on_earth(layers.wkt(crs)):
         return None
-    ruler = QgsDistanceArea()
-    ruler.setSourceCrs(crs, run.context.transformContext())
-    ruler.setEllipsoid(crs.ellipsoidAcronym())
-    return ruler
+    return layers.ruler(run, crs)
 
 
 def _column(run: Run, layer: str, name: str, cells: Sequence[Any]) -> tuple[Column, np.ndarray]:

@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 from osgeo import gdal
 from qgis.core import (
+    Qgis,
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingModelAlgorithm,
@@ -175,8 +176,9 @@ def test_selected_feeds_classify_in_a_model(provider, inputs, tmp_path):
         if name == "classify":
             child.addParameterSources("BANDS", [source.fromChildOutput("bandsensitivity", "SELECTED")])
         model.addChildAlgorithm(child)
-    offered = model.availableSourcesForChild("classify", QgsProcessingParameterBand("BANDS", allowMultiple=True))
-    assert "SELECTED" in [each.outputName() for each in offered]
+    if Qgis.versionInt() >= 34400:  # earlier versions work out what to offer inside the modeler's widget
+        offered = model.availableSourcesForChild("classify", QgsProcessingParameterBand("BANDS", allowMultiple=True))
+        assert "SELECTED" in [each.outputName() for each in offered]
     _, finished = model.run({}, QgsProcessingContext(), Feedback())
     assert finished and bands_in_model(tmp_path / "model.json") == [2, 5]
 
