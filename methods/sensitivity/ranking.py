@@ -17,7 +17,7 @@ from .settings import Measure, SensitivitySettings
 
 FINAL_STEPS = 300
 RUNS_AT_ONCE = 4
-MOST_RUNS = 16
+MOST_RUNS = 32
 STEADY = 0.975  # stopping at the first good estimate flatters it, so the bar lies well above 0.95
 BY_ERROR = Measure.PERTURBATION, Measure.PERMUTATION
 
