@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 import os
+import threading
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -32,6 +33,7 @@ from .sinks import Table, fill_sink, write_file
 
 _NOT_FILES = ("memory:", "ogr:", "postgis:", "postgres:", "oracle:", "mssql:", "hana:", "spatialite:", "/vsi")
 _SHAPEFILE = (".shp", ".shx", ".dbf", ".prj", ".cpg")
+_OPENING = threading.Lock()  # two threads that open one GeoPackage at the same moment can deadlock inside QGIS
 
 
 class _Styler(QgsProcessingLayerPostProcessorInterface):
@@ -98,7 +100,8 @@ class Outputs:
 
     def prepare(self) -> None:
         """Refuse a destination that cannot or must not be written, before the work starts."""
-        taken = dict(self._input_files())
+        with _OPENING:
+            taken = dict(self._input_files())
         for definition in self._algorithm.destinationParameterDefinitions():
             name, target = definition.name(), self._destination(definition)
             if not target:

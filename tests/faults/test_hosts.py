@@ -7,14 +7,15 @@ import signal
 import subprocess
 import sys
 import tempfile
+import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
 from aftermath import contents, earlier_outputs, refused
 from jobs import JOBS, assert_same, make_job, read_results
-from qgis.core import QgsApplication, QgsProcessingAlgRunnerTask, QgsProcessingContext
-from qgis.PyQt.QtCore import QEventLoop
+from qgis.core import QgsApplication, QgsProcessingContext
 from running import Feedback, Results
 
 import terrasift
@@ -80,19 +81,21 @@ def test_folders_of_another_computer_or_with_no_lock_are_left(job, tmp_path):
 
 
 def test_two_runs_at_once(job, clean, name, tmp_path):
-    """As the toolbox runs them: two tasks, with the same inputs and the same folder."""
-    algorithm, found = QgsApplication.processingRegistry().algorithmById(f"terrasift:{job.algorithm}"), []
-    held, tasks = [], []
-    for twin in "ab":
-        outputs = {key: str(path.with_stem(path.stem + twin)) for key, path in job.outputs(tmp_path).items()}
-        held.append((QgsProcessingContext(), Feedback()))
-        task = QgsProcessingAlgRunnerTask(algorithm, request(job, tmp_path)[1] | outputs, *held[-1])
-        tasks.append(task)  # or the garbage collector takes its slot
-        task.executed.connect(lambda succeeded, results: found.append(succeeded and results))
-        QgsApplication.taskManager().addTask(task)
-    while len(found) < 2:
-        QgsApplication.processEvents(QEventLoop.ProcessEventsFlag.WaitForMoreEvents)
-    assert all(found), [feedback.lines for _, feedback in held]
+    """On two threads, as the toolbox runs them, with the same inputs and the same folder."""
+    algorithm = QgsApplication.processingRegistry().algorithmById(f"terrasift:{job.algorithm}")
+    inputs, together = request(job, tmp_path)[1], threading.Barrier(2, timeout=60)
+    outputs = job.outputs(tmp_path)
+
+    def twin(letter):
+        own = {key: str(path.with_stem(path.stem + letter)) for key, path in outputs.items()}
+        context, feedback = QgsProcessingContext(), Feedback()
+        together.wait()
+        results, succeeded = algorithm.run(inputs | own, context, feedback)
+        assert succeeded, feedback.lines
+        return results
+
+    with ThreadPoolExecutor(2) as pool:
+        found = list(pool.map(twin, "ab"))
     for results in found:
         assert_same(outcome(results), clean(name))
 
